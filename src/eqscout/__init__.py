@@ -1,0 +1,1 @@
+"""Find the formula behind an experiment from as few measurements as possible."""

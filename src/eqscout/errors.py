@@ -1,0 +1,25 @@
+"""The exceptions that eqscout raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EqscoutError(Exception):
+    """A failure whose message is one line, meant for the user."""
+
+
+class InputError(EqscoutError, ValueError):
+    """Something that the user gave cannot be used."""
+
+
+class UnknownNameError(InputError):
+    """A name is not among the known ones. The message suggests the nearest."""
+
+    @classmethod
+    def among(cls, kind: str, name: object, known: Iterable[str]) -> "UnknownNameError":
+        choices = list(known)
+        by_lower_case = {choice.lower(): choice for choice in choices}
+        nearest = get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.5)
+        hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+        listing = ", ".join(map(repr, choices[:30])) + (", ..." if len(choices) > 30 else "")
+        return cls(f"Unknown {kind} {name!r}.{hint} The choices are {listing}.")

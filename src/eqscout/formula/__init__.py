@@ -1,0 +1,1 @@
+"""Formulas: the operator table, and how to read, print, evaluate and export them."""

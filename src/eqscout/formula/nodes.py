@@ -1,0 +1,50 @@
+"""The nodes of an expression tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Real:
+    """A fitted constant. Those of one formula that have the same magnitude are one constant."""
+
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Integer:
+    """An exact number. Fractions and roots are calls on integers."""
+
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Pi:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    operator: str
+    arguments: tuple["Node", ...]
+
+
+Node: TypeAlias = Variable | Real | Integer | Pi | Call
+
+
+def call(operator: str, *arguments: Node) -> Call:
+    return Call(operator, arguments)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node of the tree, arguments before their operator."""
+    if isinstance(node, Call):
+        for argument in node.arguments:
+            yield from walk(argument)
+    yield node
