@@ -34,7 +34,11 @@ class Operator:
 
 
 def _function(
-    name: str, value: Callable[..., Any], slope: Callable[..., Any], cost: float, parity: Literal[-1, 0, 1] = 0
+    name: str,
+    value: Callable[..., Any],
+    slope: Callable[..., Any],
+    cost: float,
+    parity: Literal[-1, 0, 1] = 0,
 ) -> Operator:
     """A function of one argument that has the same name in our text and in SymPy."""
     return Operator(name, value, (slope,), cost, name + "({})", lambda s, a: getattr(s, name)(a), parity)
