@@ -1,1 +1,60 @@
 """Find the formula behind an experiment from as few measurements as possible."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from eqscout.errors import EqscoutError, InputError, UnknownNameError
+
+if TYPE_CHECKING:
+    from eqscout.api import Progress, Result, discover, fit
+    from eqscout.campaign import Campaign, MeasurementError
+    from eqscout.formula import Formula
+    from eqscout.search.auto import Auto
+    from eqscout.search.stackgp import StackGP
+    from eqscout.tables import read_table
+
+    __version__: str
+
+__all__ = [
+    "Auto",
+    "Campaign",
+    "EqscoutError",
+    "Formula",
+    "InputError",
+    "MeasurementError",
+    "Progress",
+    "Result",
+    "StackGP",
+    "UnknownNameError",
+    "__version__",
+    "discover",
+    "fit",
+    "read_table",
+]
+
+# Each is imported on first use, because NumPy, pandas and numba together take about a second to load.
+_HOMES = {
+    "Auto": "eqscout.search.auto",
+    "Campaign": "eqscout.campaign",
+    "Formula": "eqscout.formula",
+    "MeasurementError": "eqscout.campaign",
+    "Progress": "eqscout.api",
+    "Result": "eqscout.api",
+    "StackGP": "eqscout.search.stackgp",
+    "discover": "eqscout.api",
+    "fit": "eqscout.api",
+    "read_table": "eqscout.tables",
+}
+
+if not TYPE_CHECKING:  # Type checkers would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

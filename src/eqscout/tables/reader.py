@@ -43,7 +43,6 @@ def _parse(text: str) -> pd.DataFrame:
         header=None,
         skiprows=layout.skipped_rows,
         skipinitialspace=True,
-        float_precision="round_trip",
         low_memory=False,
         # Where commas do not separate cells, the whole table decides what a comma or a point means.
         dtype=None if layout.separator == "," else str,

@@ -1,0 +1,52 @@
+"""The list of commands, and how a failure becomes one line and an exit code."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import eqscout
+from eqscout.cli.bench import bench
+from eqscout.cli.discover import discover
+from eqscout.cli.fit import fit
+from eqscout.cli.output import ExitCode, printable
+from eqscout.errors import EqscoutError, InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (discover, fit, bench):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eqscout {eqscout.__version__}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _eqscout(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the formula behind an experiment from as few measurements as possible."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return int(app(given or ["--help"], prog_name="eqscout", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except InputError as error:
+        return _fail(str(error), ExitCode.BAD_INPUT)
+    except EqscoutError as error:
+        return _fail(str(error), ExitCode.FAILED)
+
+
+def _fail(message: str, code: int) -> int:
+    line = " ".join(part.strip() for part in message.splitlines())
+    print(f"Error: {printable(line)}", file=sys.stderr)
+    return int(code)

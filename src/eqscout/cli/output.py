@@ -1,0 +1,90 @@
+"""What the commands write to stdout, and how they keep everything else out of it."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eqscout.api import Result
+
+_STDOUT, _STDERR = 1, 2
+
+
+class ExitCode(IntEnum):
+    FAILED = 1
+    BAD_INPUT = 2
+    INTERRUPTED = 130
+
+
+def printable(line: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Divert what the user's code prints, and what the programs that it starts print."""
+    sys.stdout.flush()
+    original = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, _STDOUT)
+        os.close(original)
+
+
+def print_result(result: "Result", *, as_json: bool, with_front: bool) -> None:
+    """Print it, and leave with the usual exit code if Ctrl-C ended the run."""
+    if as_json:
+        _print_json(result.to_dict())
+    else:
+        _print_lines([*(_front(result) if with_front else []), *_summary(result)])
+    if result.status == "interrupted":
+        raise typer.Exit(ExitCode.INTERRUPTED)
+
+
+def print_measurements(points: "pd.DataFrame", reason: str, *, as_json: bool) -> None:
+    """The measurements of a run that failed. As text they are CSV, which `eqscout fit` reads."""
+    if as_json:
+        rows = points.astype(object).where(points.notna(), None).to_dict("records")
+        _print_json(
+            {"formula": None, "status": "failed", "reason": reason, "points": len(rows), "measurements": rows}
+        )
+    elif len(points):
+        print(points.to_csv(index=False, lineterminator="\n"), end="", flush=True)
+
+
+def _summary(result: "Result") -> list[str]:
+    return [
+        f"{result.target} = {result.formula}",
+        f"Status:       {result.status}. {result.reason}",
+        f"Measurements: {len(result.points)}",
+        f"RMS error:    {result.error:.3g}",
+    ]
+
+
+def _front(result: "Result") -> list[str]:
+    lines = ["  size  RMS error  formula (* recommended)"]
+    for entry in result.front:
+        mark = "*" if entry.formula == result.formula else " "
+        lines.append(f"{mark} {entry.size:>4}  {entry.error:>9.3g}  {entry.formula}")
+    return [*lines, ""]
+
+
+def _print_lines(lines: list[str]) -> None:
+    print("\n".join(map(printable, lines)), flush=True)
+
+
+def _print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False), flush=True)
