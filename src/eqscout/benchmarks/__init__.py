@@ -1,0 +1,1 @@
+"""The benchmark suites behind `eqscout bench`, and the judge that scores them."""

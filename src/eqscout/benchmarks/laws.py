@@ -1,0 +1,81 @@
+"""Known laws with the boxes they hold in, and the catalogues that list them."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eqscout.arrays import Floats
+from eqscout.errors import InputError
+from eqscout.formula import Formula
+
+_MOST_DRAWS = 1000
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+    """Whole numbers, both ends included."""
+    either_sign: bool = False
+    """The range is that of the magnitude, and the sign is random."""
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        if self.integer:
+            values = rng.integers(int(self.low), int(self.high), count, endpoint=True).astype(np.float64)
+        elif self.log:
+            values = np.exp(rng.uniform(np.log(self.low), np.log(self.high), count))
+        else:
+            values = rng.uniform(self.low, self.high, count)
+        return values * rng.choice([-1.0, 1.0], count) if self.either_sign else values
+
+
+@dataclass(frozen=True)
+class Law:
+    name: str
+    formula: Formula
+    box: Mapping[str, Range]
+    magnitudes: tuple[float, float] = (0.0, float(np.finfo(np.float64).max))
+    """A point is part of the problem only if the magnitude of the law's value is in this range."""
+    held_out: bool = False
+    number: int | None = None
+    """Its number in the StackGP paper."""
+    paper_points: float | None = None
+    """The points that the StackGP paper needed, if it solved this law."""
+
+    def sample(self, rows: int, rng: np.random.Generator) -> tuple[pd.DataFrame, Floats]:
+        """Random points of the box and the law's values there. A rejected point is drawn again."""
+        smallest, largest = self.magnitudes
+        kept = []
+        for _ in range(_MOST_DRAWS):
+            points = pd.DataFrame({name: span.draw(rows, rng) for name, span in self.box.items()})
+            magnitude = np.abs(self.formula.predict(points))
+            kept.append(points[(magnitude >= smallest) & (magnitude <= largest)])
+            if sum(map(len, kept)) >= rows:
+                points = pd.concat(kept, ignore_index=True).head(rows)
+                return points, self.formula.predict(points)
+        raise InputError(f"The law {self.name!r} has a usable value almost nowhere in its box.")
+
+
+@cache
+def catalogue(name: str) -> tuple[Law, ...]:
+    """The laws of `catalogues/<name>.toml`. A key at the top of the file holds for each of its laws."""
+    path = files("eqscout.benchmarks") / "catalogues" / f"{name}.toml"
+    shared = tomllib.loads(path.read_text(encoding="utf-8"))
+    entries = shared.pop("laws")
+    return tuple(_law(law_name, **shared, **entry) for law_name, entry in entries.items())
+
+
+def _law(name: str, formula: str, box: Mapping[str, list[Any]], **facts: Any) -> Law:
+    ranges = {
+        variable: Range(low, high, **{flag.replace("-", "_"): True for flag in flags})
+        for variable, (low, high, *flags) in box.items()
+    }
+    return Law(name, Formula.parse(formula, variables=list(box)), ranges, **facts)

@@ -1,0 +1,71 @@
+"""What the runs of a suite add up to. A count or a sum is the mean over the seeds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean, median
+from typing import Any
+
+from eqscout.benchmarks.records import Figures, Run, Settings
+
+
+def pass_totals(runs: Sequence[Run], settings: Settings, passed: str = "passed") -> Figures:
+    return {
+        "problems": len({run.case.name for run in runs}),
+        passed: _per_seed(runs, (run.score.passed for run in runs)),
+        "percent": 100 * fmean(run.score.passed for run in runs),
+        "crashed": _per_seed(runs, (run.crashed for run in runs)),
+    }
+
+
+def fit_totals(runs: Sequence[Run], settings: Settings) -> Figures:
+    return {
+        **pass_totals(runs, settings, "recovered"),
+        "too_long": _per_seed(runs, (run.score.verdict == "too long" for run in runs)),
+        "confirmed": _per_seed(runs, (status == "confirmed" for status in _known(runs, "status"))),
+        "false_claims": _per_seed(runs, _known(runs, "false_claim")),
+        "mean_seconds": _if_any(fmean, _known(runs, "seconds")),
+        "longest_seconds": _if_any(max, _known(runs, "seconds")),
+    }
+
+
+def discover_totals(runs: Sequence[Run], settings: Settings) -> Figures:
+    def points_to_find(run: Run) -> Any:
+        """A miss costs the whole budget. Leaving it out would make missing a law look like a gain."""
+        return run.score.figures.get("points_to_find") or settings.max_points
+
+    rounds = sum(_known(runs, "rounds"))
+    totals = {
+        **fit_totals(runs, settings),
+        "found_in_some_round": _per_seed(runs, map(bool, _known(runs, "points_to_find"))),
+        "median_points_to_find": median(map(points_to_find, runs)),
+        "median_points_to_confirm": _if_any(median, _known(runs, "points_to_confirm")),
+        "mean_points_to_confirm": _if_any(fmean, _known(runs, "points_to_confirm")),
+        "core_seconds_a_round": sum(_known(runs, "core_seconds")) / rounds if rounds else None,
+    }
+    if solved := [run for run in runs if run.case.paper_points is not None]:
+        totals |= {
+            "solved_by_the_paper": len({run.case.name for run in solved}),
+            "of_those_found": _per_seed(solved, map(bool, _known(solved, "points_to_find"))),
+            "our_points_to_find_those": _per_seed(solved, map(points_to_find, solved)),
+            "paper_points_to_find_those": _per_seed(solved, (run.case.paper_points for run in solved)),
+        }
+    return totals
+
+
+def speed_totals(runs: Sequence[Run], settings: Settings) -> Figures:
+    names = dict.fromkeys(name for run in runs for name in run.score.figures)
+    return {
+        **pass_totals(runs, settings),
+        **{f"median_{name}": median(_known(runs, name)) for name in names},
+    }
+
+
+def _per_seed(runs: Sequence[Run], values: Iterable[Any]) -> float:
+    return float(sum(values)) / len({run.seed for run in runs})
+
+
+def _known(runs: Sequence[Run], name: str) -> list[Any]:
+    return [value for run in runs if (value := run.score.figures.get(name)) is not None]
+
+
+def _if_any(statistic: Callable[[list[float]], float], values: list[float]) -> float | None:
+    return statistic(values) if values else None
