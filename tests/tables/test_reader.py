@@ -38,15 +38,19 @@ def read(tmp_path):
     ],
 )
 def test_every_dialect_gives_the_same_table(read, text):
-    pd.testing.assert_frame_equal(read(text), CLEAN, check_exact=True)
+    pd.testing.assert_frame_equal(read(text).reset_index(drop=True), CLEAN, check_exact=True)
 
 
 @pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t"}])
 def test_floats_round_trip_exactly(read, dialect):
     generator = np.random.default_rng(0)
     values = generator.normal(size=(500, 2)) * 10.0 ** generator.integers(-300, 300, size=(500, 2))
-    table = pd.DataFrame(values, columns=["a, in m", "b; or\nc"])
+    table = pd.DataFrame(values, index=range(2, 502), columns=["a, in m", "b; or\nc"])
     pd.testing.assert_frame_equal(read(table.to_csv(index=False, **dialect)), table, check_exact=True)
+
+
+def test_the_index_is_the_row_in_the_file(read):
+    assert read("\na\n1\n\n2\n").index.tolist() == [3, 5]
 
 
 def test_huge_integers_become_floats(read):
@@ -74,9 +78,9 @@ def test_empty_cells_are_nan_and_text_stays_text(read, separator):
         ("Run 7\na,b\n1,2\n", "remove any title"),
         ("a b\n1 2\n", "line 2 separates its numbers with spaces"),
         ('a,b\n1,"2\n3,4\n', "line 2 has a misplaced or unclosed quotation mark"),
-        ('a,b\n900,1\n"1,200",2\n', "'1,200' in row 2 could be a decimal or a number of thousands"),
-        ("a;b\n1.200;2\n", "'1.200' in row 1 could be"),
-        ("a;b\n1.200;2,5\n", "'1.200' in row 1 could be"),
+        ('a,b\n900,1\n"1,200",2\n', "'1,200' in row 3 could be a decimal or a number of thousands"),
+        ("a;b\n1.200;2\n", "'1.200' in row 2 could be"),
+        ("a;b\n1.200;2,5\n", "'1.200' in row 2 could be"),
         ("a,µ\n1,2\n".encode("latin-1"), "not UTF-8"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
     ],

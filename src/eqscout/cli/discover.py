@@ -1,7 +1,5 @@
 """`eqscout discover`."""
 
-from collections.abc import Container
-from itertools import chain, count
 from typing import Annotated
 
 import typer
@@ -45,7 +43,6 @@ def discover(
         raise InputError("Give exactly one of --formula and --function, to say what is measured.")
     if noise is not None and formula is None:
         raise InputError("--noise goes with --formula only: a function's values are used as they are.")
-    target = _unused_name(ranges) if target is None else target
 
     from eqscout import api
     from eqscout.campaign import MeasurementError
@@ -58,7 +55,7 @@ def discover(
                 measure = simulated_instrument(formula, ranges, noise or 0.0, seed)
             else:
                 measure = imported_instrument(str(function))
-            with live_progress(target) as progress:
+            with live_progress() as progress:
                 result = api.discover(
                     measure,
                     ranges,
@@ -75,8 +72,3 @@ def discover(
         print_measurements(error.points, str(error), as_json=as_json)
         raise
     print_result(result, as_json=as_json, with_front=False)
-
-
-def _unused_name(variables: Container[str]) -> str:
-    names = chain(["y", "result"], (f"result{number}" for number in count(2)))
-    return next(name for name in names if name not in variables)

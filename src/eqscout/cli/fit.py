@@ -29,7 +29,7 @@ def fit(
     from eqscout import api
     from eqscout.cli.progress import live_progress
 
-    with live_progress(target) as progress:
+    with live_progress() as progress:
         result = api.fit(
             rows,
             target=target,

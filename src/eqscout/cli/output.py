@@ -45,33 +45,33 @@ def stdout_to_stderr() -> Iterator[None]:
 
 
 def print_result(result: "Result", *, as_json: bool, with_front: bool) -> None:
-    """Print it, and leave with the usual exit code if Ctrl-C ended the run."""
+    """Print it, and exit with a code other than 0 if Ctrl-C ended the run or there is no formula."""
     if as_json:
         _print_json(result.to_dict())
     else:
-        _print_lines([*(_front(result) if with_front else []), *_summary(result)])
+        _print_lines([*(_front(result) if with_front and result.front else []), *_summary(result)])
     if result.status == "interrupted":
         raise typer.Exit(ExitCode.INTERRUPTED)
+    if result.formula is None:
+        raise typer.Exit(ExitCode.FAILED)
 
 
 def print_measurements(points: "pd.DataFrame", reason: str, *, as_json: bool) -> None:
-    """The measurements of a run that failed. As text they are CSV, which `eqscout fit` reads."""
+    """The measurements of a run that failed. As text they are CSV."""
     if as_json:
-        rows = points.astype(object).where(points.notna(), None).to_dict("records")
-        _print_json(
-            {"formula": None, "status": "failed", "reason": reason, "points": len(rows), "measurements": rows}
-        )
+        from eqscout.api import Result
+
+        stopped = Result(None, None, "interrupted", reason, str(points.columns[-1]), points)
+        _print_json(stopped.to_dict() | {"status": "failed"})
     elif len(points):
         print(points.to_csv(index=False, lineterminator="\n"), end="", flush=True)
 
 
 def _summary(result: "Result") -> list[str]:
-    return [
-        f"{result.target} = {result.formula}",
-        f"Status:       {result.status}. {result.reason}",
-        f"Measurements: {len(result.points)}",
-        f"RMS error:    {result.error:.3g}",
-    ]
+    lines = [f"Status:       {result.status}. {result.reason}", f"Measurements: {len(result.points)}"]
+    if result.formula is None:
+        return lines
+    return [f"{result.target} = {result.formula}", *lines, f"RMS error:    {result.error:.3g}"]
 
 
 def _front(result: "Result") -> list[str]:

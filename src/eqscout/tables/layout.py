@@ -20,6 +20,7 @@ _SAMPLE_ROWS = 20
 class Layout(NamedTuple):
     separator: str
     names: list[str]
+    rows: int
     skipped_rows: list[int]
     """The header and the blank rows, counted from 0."""
 
@@ -54,7 +55,7 @@ def find_layout(text: str) -> Layout:
     names = _names(header)
     if not data_rows:
         raise InputError("it has a header but no rows")
-    return Layout(separator, names, skipped)
+    return Layout(separator, names, len(skipped) + data_rows, skipped)
 
 
 def _rows(text: str, separator: str, strict: bool = True) -> Iterator[_Row]:

@@ -42,6 +42,6 @@ def _check_decimal_marks(columns: list[pd.Series], separator: str) -> None:
     for cells in doubtful:
         if cells.str.fullmatch(_MAYBE_THOUSANDS).all():
             raise InputError(
-                f"{cells.iloc[0]!r} in row {cells.index[0] + 1} could be a decimal or a number of thousands; "
+                f"{cells.iloc[0]!r} in row {cells.index[0]} could be a decimal or a number of thousands; "
                 "save it with commas between cells, decimal points and no thousands separator"
             )

@@ -15,7 +15,8 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     """A UTF-8 CSV file whose first line names the columns.
 
     Cells are separated by commas, semicolons, tabs or bars. Columns of numbers become float64, with NaN
-    for an empty cell, and other columns stay text.
+    for an empty cell, and other columns stay text. The index is each row's number as a spreadsheet shows it,
+    so that a message can point to a cell.
     """
     try:
         return _parse(_text(Path(path)))
@@ -47,6 +48,7 @@ def _parse(text: str) -> pd.DataFrame:
         # Where commas do not separate cells, the whole table decides what a comma or a point means.
         dtype=None if layout.separator == "," else str,
     )
+    cells.index = pd.RangeIndex(layout.rows).difference(layout.skipped_rows) + 1
     table = with_numbers(cells, layout.separator)
     for position, name in enumerate(layout.names):
         if not name and not _is_filler(table[position], is_first=position == 0):
