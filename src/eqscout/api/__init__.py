@@ -1,0 +1,7 @@
+"""`discover` for an experiment that can be run, and `fit` for a table that already exists."""
+
+from eqscout.api.discovery import discover
+from eqscout.api.fitting import fit
+from eqscout.campaign import Progress, Result
+
+__all__ = ["Progress", "Result", "discover", "fit"]

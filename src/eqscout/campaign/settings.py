@@ -1,0 +1,34 @@
+"""The choices that every search needs, checked before anything is measured."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from eqscout.arrays import Floats
+from eqscout.design.values import whole_number
+from eqscout.formula.operators import checked_operators
+from eqscout.search.engine import Engine
+from eqscout.search.problem import Problem
+from eqscout.search.registry import resolve_engine
+
+
+@dataclass(frozen=True)
+class Settings:
+    engine: Engine
+    operators: tuple[str, ...]
+    seed: int
+    jobs: int | None
+
+    @classmethod
+    def checked(
+        cls, engine: str | Engine, operators: Iterable[str] | None, seed: int, jobs: int | None
+    ) -> "Settings":
+        resolved = resolve_engine(engine)
+        return cls(
+            resolved,
+            resolved.default_operators if operators is None else checked_operators(operators),
+            whole_number("seed", seed, at_least=0),
+            None if jobs is None else whole_number("jobs", jobs, at_least=1),
+        )
+
+    def problem(self, names: tuple[str, ...], inputs: Floats, target: Floats) -> Problem:
+        return Problem(names, inputs, target, self.operators)

@@ -1,0 +1,42 @@
+"""What a formula does across the whole box, away from the measurements."""
+
+import numpy as np
+
+from eqscout.arrays import Floats
+from eqscout.design.agreement import agrees
+from eqscout.design.evidence import Evidence
+from eqscout.design.space import Space
+from eqscout.formula import Formula
+
+_STEPS = np.linspace(0, 1, 9)[1:, None, None]
+
+
+def undefined_points(formula: Formula, evidence: Evidence) -> Floats:
+    """Points of the box where the formula has no finite value, and no failed measurement explains why.
+
+    A failure explains a point if the formula is undefined all along the straight line between them.
+    """
+    space = evidence.space
+    points = _probes(space)
+    points = points[~np.isfinite(evidence.predict(formula, points))]
+    for failure in space.to_unit(evidence.failed):
+        if not len(points):
+            break
+        lines = space.from_unit(space.to_unit(points) * (1 - _STEPS) + failure * _STEPS)
+        defined = np.isfinite(evidence.predict(formula, lines.reshape(-1, space.dimension)))
+        points = points[defined.reshape(len(_STEPS), -1).any(axis=0)]
+    return points
+
+
+def same_function(first: Formula, second: Formula, evidence: Evidence) -> bool:
+    """Whether two formulas differ, across the box, only by rounding."""
+    points = _probes(evidence.space)
+    one, other = evidence.predict(first, points), evidence.predict(second, points)
+    both_undefined = ~np.isfinite(one) & ~np.isfinite(other)
+    return bool(np.all(agrees(one, other, evidence.values) | both_undefined))
+
+
+def _probes(space: Space) -> Floats:
+    """Always the same points, so that a verdict depends on the measurements alone."""
+    rng = np.random.default_rng(0)
+    return np.vstack([space.sample(1024, rng), space.corners(256, rng)])
