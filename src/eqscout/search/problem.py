@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from eqscout.arrays import Floats, Ints
 
 
@@ -21,3 +23,10 @@ class Problem:
 
     def take(self, rows: Ints) -> "Problem":
         return replace(self, inputs=self.inputs[rows], target=self.target[rows])
+
+    def sample(self, count: int) -> "Problem":
+        """At most `count` rows, evenly spread over the order of the target, so that both its extremes stay."""
+        if self.rows <= count:
+            return self
+        order = np.argsort(self.target, kind="stable")
+        return self.take(np.sort(order[np.linspace(0, self.rows - 1, count).round().astype(np.int64)]))

@@ -1,0 +1,130 @@
+"""Description length: the bits that it takes to write down a formula, and then the data given the formula."""
+
+import math
+from collections.abc import Hashable
+from functools import cache
+from typing import NamedTuple
+
+from eqscout.formula.algebra import GROUP, VARIABLES, Base, Sum
+from eqscout.formula.numbers import exact
+from eqscout.formula.operators import OPERATORS
+
+CONSTANT_BITS = 4.0
+"""For a fitted constant's sign and order of magnitude. Its digits are paid for apart."""
+_TERM_BITS = OPERATORS["add"].cost
+_FACTOR_BITS = OPERATORS["mul"].cost
+_GROUP_BITS = 2.0
+_REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
+_EVIDENCE_BITS = 24.0  # an exact fit must save this much, or a search of millions could hit it by luck
+
+
+class Structure(NamedTuple):
+    key: Hashable
+    """The same for formulas that differ only in their fitted constants."""
+    constants: int
+    bits: float
+    """For everything but the fitted constants."""
+    operators: frozenset[str]
+    """Functions and powers in it, named as in the operator table."""
+    columns: frozenset[int]
+
+
+class _Reader:
+    def __init__(self, column_bits: list[float]) -> None:
+        self.column_bits = column_bits
+        self.bits = 0.0
+        self.fitted: set[float] = set()
+        self.bases: dict[Base, int] = {}
+        self.operators: set[str] = set()
+        self.columns: set[int] = set()
+
+    def read(self, a: Sum) -> int:
+        if len(a) > 1:
+            self.bits += _TERM_BITS * (len(a) - 1)
+            self.operators.add("add")
+        terms = []
+        for product, coefficient in a:
+            factors = sorted([(self._base(base), self._exponent(exponent)) for base, exponent in product])
+            terms.append((factors, self._number(coefficient)))
+            self.bits += _FACTOR_BITS * len(product) if product else 1.0
+            if len(product) > 1 and sum([exponent > 0 for _, exponent in product]) > 1:
+                self.operators.add("mul")
+        # Sorted anew, because the formula's own order depends on its constants.
+        return hash(tuple([(*factors, number) for factors, number in sorted(terms)]))
+
+    def _base(self, base: Base) -> int:
+        kind, inside = base
+        if kind in VARIABLES:
+            self.bits += self.column_bits[inside]
+            self.columns.add(inside)
+            return hash((inside, 2))
+        if base in self.bases:
+            self.bits += _REPEAT_BITS
+        else:
+            self.bases[base] = hash((_KINDS[kind], self.read(inside), 3))
+            self.bits += _GROUP_BITS if kind == GROUP else OPERATORS[kind].cost
+            self.operators.add(kind)
+        return self.bases[base]
+
+    def _exponent(self, exponent: float) -> float:
+        if exponent < 0:
+            self.bits += 0.5
+            self.operators.add("div")
+        if exponent % 1:
+            self.operators.add("pow" if exponent % 0.125 else "sqrt")
+        if abs(exponent) >= 2:
+            self.operators.add("square")
+        key = self._number(exponent)
+        self.bits += 0.0 if key else OPERATORS["pow"].cost
+        return key
+
+    def _number(self, value: float) -> float:
+        if number := exact(value):
+            self.bits += number.bits
+            return math.copysign(number.value, value) * 3.0  # Python hashes -1 and -2 alike
+        if abs(value) in self.fitted:
+            self.bits += _REPEAT_BITS
+        self.fitted.add(abs(value))
+        return 0.0
+
+
+_KINDS = {kind: index for index, kind in enumerate([GROUP, *OPERATORS])}  # a string's hash varies by process
+
+
+def structure_of(a: Sum, column_bits: list[float]) -> Structure:
+    reader = _Reader(column_bits)
+    key = reader.read(a)
+    count = len(reader.fitted)
+    operators = frozenset(reader.operators - {GROUP})
+    return Structure((key, count), count, reader.bits, operators, frozenset(reader.columns))
+
+
+_IMPLIED = {
+    "sub": ["add"],
+    "mul": ["square"],
+    "inv": ["div"],
+    "pow": ["square", "sqrt", "div"],
+    "sin": ["cos"],
+    "cos": ["sin"],
+}
+
+
+@cache
+def expressible(operators: tuple[str, ...]) -> frozenset[str]:
+    """What a structure may use when a formula may use only `operators`."""
+    return frozenset(operators).union(*(_IMPLIED.get(name, ()) for name in operators))
+
+
+def description_bits(structure: Structure, error: float, rows: int) -> float:
+    """The length of formula and data together, less that of the data alone.
+
+    A formula whose relative error is `error` saves log2(1/error) bits on each row. Each fitted constant must be
+    written to the same precision, so it costs a row's saving: three constants on three rows explain nothing.
+    """
+    saving = -math.log2(error)
+    per_constant = max(saving, 0.0) + CONSTANT_BITS + 0.5 * math.log2(rows)
+    return structure.bits + structure.constants * per_constant - rows * saving
+
+
+def is_convincing(bits: float) -> bool:
+    return bits < -_EVIDENCE_BITS

@@ -1,0 +1,87 @@
+"""Fit canonical formulas to the rows, and price them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from eqscout.arrays import Record
+from eqscout.formula.algebra import Sum
+from eqscout.kernels.constants import fit_constants, new_workspace
+from eqscout.kernels.evaluate import new_values
+from eqscout.kernels.poles import has_pole
+from eqscout.kernels.program import MAX_LENGTH, Instruction, new_programs, read_program, write_program
+from eqscout.kernels.rows import make_rows, padded
+from eqscout.search.columns import Columns
+from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
+from eqscout.search.noise import NoiseShape
+from eqscout.search.problem import Problem
+from eqscout.search.translation import Freedom, Layout, sum_of
+
+_PROBES = 256
+_UNEVEN_NOISE_BITS = 4.0
+
+
+class Candidate(NamedTuple):
+    formula: Sum
+    structure: Structure
+    error: float
+    """Relative to the spread of the target, and never below rounding error."""
+    bits: float
+    exact: bool
+
+
+class Fitter:
+    """Bound to one table and one shape of noise. Not for two threads at once."""
+
+    def __init__(self, problem: Problem, columns: Columns, noise: NoiseShape) -> None:
+        self.columns, self.noise = columns, noise
+        self.inputs = columns.values(problem.inputs)
+        self.rows = make_rows(self.inputs, problem.target, noise.weights)
+        self.work = new_workspace(self.rows)
+        self.program = new_programs(1)[0]
+        # A repeated row is no new evidence.
+        self.distinct_rows = len(np.unique(np.column_stack([problem.inputs, problem.target]), axis=0))
+        generator = np.random.default_rng(0)
+        ends, share = generator.integers(problem.rows, size=(2, _PROBES)), generator.random((_PROBES, 1))
+        between = share * self.inputs[ends[0]] + (1 - share) * self.inputs[ends[1]]
+        probes = np.vstack([self.inputs, between])
+        self._probes, self._probe_values = padded(probes.T), new_values(len(probes))
+
+    def fit(self, instructions: list[Instruction], patience: int = 60, gain: float = 1e-7) -> float:
+        """Fit a copy of a program, which is left in `self.program`, and return its weighted RMS error."""
+        if len(instructions) > MAX_LENGTH:
+            return math.inf
+        write_program(self.program, instructions)
+        return math.sqrt(fit_constants(self.program, self.rows, self.work, patience, gain, math.inf))
+
+    def canonical(self, program: Record) -> Sum | None:
+        try:
+            return sum_of(read_program(program), self.columns.bases)
+        except (ArithmeticError, ValueError, IndexError):  # a constant part is not a real number
+            return None
+
+    def settle(self, formula: Sum | None, freedom: Freedom = Freedom.NONE) -> Candidate | None:
+        """Fit a formula to convergence and price it. None if it is not finite on every row."""
+        if formula is None:
+            return None
+        instructions = Layout.of(formula, freedom).instructions
+        if self.fit(instructions) == math.inf:
+            return None
+        fitted = self.canonical(self.program)
+        return (
+            None if fitted is None else self.price_last_fit(fitted, structure_of(fitted, self.columns.bits))
+        )
+
+    def price_last_fit(self, formula: Sum, structure: Structure) -> Candidate:
+        predictions = self.work.values[self.program["length"] - 1, : self.rows.measured]
+        with np.errstate(all="ignore"):
+            error = min(max(self.noise.error(predictions), self.noise.rounding), 1e300)
+        matches = self.noise.is_rounding(error)
+        bits = description_bits(structure, error, self.distinct_rows)
+        exact = matches and self.distinct_rows > 1 and is_convincing(bits)
+        if has_pole(self.program, self._probes, self._probe_values):
+            bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
+        if self.noise.knee < math.inf and not matches:
+            bits += _UNEVEN_NOISE_BITS
+        return Candidate(formula, structure, error, bits, exact)

@@ -1,0 +1,56 @@
+"""The formulas that a search ends with, dominated ones too."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eqscout.arrays import Floats, Ints, Records
+from eqscout.kernels.evaluate import predict
+from eqscout.kernels.pareto import pareto_ranks
+from eqscout.search.columns import Columns
+from eqscout.search.problem import Problem
+
+
+@dataclass(frozen=True)
+class Pool:
+    programs: Records
+    errors: Floats
+    """The RMS error of each program."""
+    columns: Columns
+
+    @classmethod
+    def scored(cls, programs: Records, problem: Problem, columns: Columns) -> "Pool":
+        """Keep the programs that are finite on every row."""
+        unit = np.abs(problem.target).max() or 1.0
+        with np.errstate(all="ignore"):
+            gaps = (predict(programs, columns.values(problem.inputs)) - problem.target) / unit
+            errors = unit * np.sqrt(np.mean(gaps * gaps, axis=1))
+        return cls(programs, errors, columns).take(np.flatnonzero(np.isfinite(errors)))
+
+    def __len__(self) -> int:
+        return len(self.programs)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.asarray(self.programs["length"])
+
+    def front(self) -> Ints:
+        return np.flatnonzero(pareto_ranks(self.errors, self.sizes) == 0)
+
+    def most_promising(self, count: int) -> Ints:
+        """All of a small pool, in the engine's order; of a large one, the fronts in turn, closest fits first."""
+        if len(self) <= count:
+            return np.arange(len(self))
+        # Errors that agree to many digits are one function, in many spellings.
+        by_size = np.argsort(self.sizes, kind="stable")
+        with np.errstate(divide="ignore"):
+            distinct = by_size[np.unique(np.log(self.errors[by_size]).round(7), return_index=True)[1]]
+        ranks = pareto_ranks(self.errors[distinct], self.sizes[distinct])
+        return distinct[np.argsort(ranks, kind="stable")[:count]]
+
+    def take(self, indices: Ints) -> "Pool":
+        return Pool(self.programs[indices], self.errors[indices], self.columns)
+
+    def predict(self, points: Floats) -> Floats:
+        """Each formula at each point, with shape (formulas, points). NaN outside a formula's domain."""
+        return predict(self.programs, self.columns.values(points))

@@ -1,0 +1,19 @@
+"""The engines, by name."""
+
+from collections.abc import Callable
+
+from eqscout.errors import InputError, UnknownNameError
+from eqscout.search.engine import Engine
+from eqscout.search.stackgp import StackGP
+
+ENGINES: dict[str, Callable[[], Engine]] = {"auto": StackGP, "stackgp": StackGP}
+
+
+def resolve_engine(engine: str | Engine) -> Engine:
+    if isinstance(engine, str):
+        if engine not in ENGINES:
+            raise UnknownNameError.among("engine", engine, ENGINES)
+        return ENGINES[engine]()
+    if isinstance(engine, type) or not isinstance(engine, Engine):
+        raise InputError(f"engine must be a name, or settings such as eqscout.StackGP(), not {engine!r}.")
+    return engine

@@ -1,0 +1,89 @@
+"""Tidying: prune, snap, tie and rewrite a formula, keeping the form with the shortest description."""
+
+import heapq
+import math
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+
+from eqscout.formula.algebra import Sum, rebuild
+from eqscout.formula.rewrites import attempt, rewrites
+from eqscout.search.description import structure_of
+from eqscout.search.editor import Editor
+from eqscout.search.fitter import Candidate
+from eqscout.search.pruning import coefficient_bits, pruning_edits, snapped
+from eqscout.search.translation import Freedom, Layout
+
+_DETOUR_BITS = 16.0  # how much longer a form may be, and still be a step on the way to a shorter one
+
+
+class Tidier:
+    def __init__(self, editor: Editor, operators: frozenset[str]) -> None:
+        self._editor, self._fitter = editor, editor.fitter
+        self._operators = operators
+        self.formulas_built = 0
+
+    def tidy(self, start: Candidate, detours: int, hurry: Callable[[], bool] = bool) -> list[Candidate]:
+        """The shortest form, then others that are as exact and have as few constants.
+
+        The search goes best first, until `detours` forms in a row have led to nothing shorter.
+        """
+        allowed = self._operators | start.structure.operators
+        best, queue, idle = start, [(start.bits, 0, start)], 0
+        seen: set[Hashable] = {start.structure.key}
+        forms = [start]
+        while queue and idle <= detours and not hurry():
+            current = heapq.heappop(queue)[-1]
+            idle += 1
+            for formula in self._neighbours(current):
+                self.formulas_built += 1
+                if formula is None:
+                    continue
+                structure = structure_of(formula, self._fitter.columns.bits)
+                longer = (
+                    structure.bits
+                    - best.structure.bits
+                    + 12 * (structure.constants - best.structure.constants)
+                )
+                if (
+                    structure.key in seen
+                    or not structure.operators <= allowed
+                    or longer > (_DETOUR_BITS if detours else 0)
+                ):
+                    continue
+                seen.add(structure.key)
+                if found := self._fitter.settle(formula):
+                    forms.append(found)
+                    heapq.heappush(queue, (found.bits, len(seen), found))
+                    if found.bits < best.bits - 0.01:
+                        best, idle = found, 0
+                        if found.structure.constants < current.structure.constants:
+                            break  # the other neighbours of `current` still carry the constant that just went
+        equals = [
+            form
+            for form in forms
+            if form is not best
+            and form.structure.constants == best.structure.constants
+            and form.error < 1.001 * best.error
+        ]
+        return [best, *sorted(equals, key=lambda form: form.bits)]
+
+    def _neighbours(self, candidate: Candidate) -> Iterator[Sum | None]:
+        formula, fitter = candidate.formula, self._fitter
+        if candidate.error < 1e-5:
+            yield snapped(formula, min(1e4 * candidate.error, 1e-3), coefficient_bits(candidate.error))
+        layout = Layout.of(formula, Freedom.NONE)
+        if (error := fitter.fit(layout.instructions)) < math.inf:
+            edits = list(pruning_edits(self._editor.open(formula, layout, candidate.error)))
+            # No edit saves enough bits to pay for more than this rise in error.
+            spare_rows = max(fitter.distinct_rows - candidate.structure.constants, 1)
+            bar = max(error, candidate.error) * 2 ** ((30 - math.log2(min(candidate.error, 1))) / spare_rows)
+            found = self._editor.improvements(edits, [bar] * len(edits))
+            ranked = sorted(
+                (max(error, candidate.error), edits[index].template[-2:], index, program.copy())
+                for index, error, program in found
+            )
+            yield from (fitter.canonical(program) for *_, program in ranked)
+        if fitter.columns.origins:
+            yield attempt(partial(rebuild, formula, variable=fitter.columns.from_zero))
+        for rewrite in rewrites(formula):
+            yield attempt(rewrite)

@@ -1,0 +1,208 @@
+"""Between canonical formulas, expression trees and programs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, atom, constant, operation
+from eqscout.formula.nodes import Call, Integer, Node, Real, Variable
+from eqscout.formula.numbers import exact
+from eqscout.kernels.program import (
+    ADD,
+    CODES,
+    DIV,
+    EXP,
+    FIXED,
+    FREE,
+    LOG,
+    MUL,
+    NEG,
+    SCALE,
+    VARIABLE,
+    Instruction,
+)
+
+_OPERATIONS = [operation(name) for name in CODES]
+
+
+def sum_of(instructions: list[Instruction], bases: tuple[Base, ...]) -> Sum:
+    """The canonical form of a program. Raises `ArithmeticError` or `ValueError` if it has none."""
+    results: list[Sum] = []
+    for code, left, right, value in instructions:
+        if code < VARIABLE:
+            results.append(_OPERATIONS[code](results[left], results[right]))
+        else:
+            results.append(atom(bases[left]) if code == VARIABLE else constant(value))
+    return results[-1]
+
+
+class Freedom(IntEnum):
+    """Which coefficients the fitter may move, besides those that are fitted already."""
+
+    NONE = 0
+    OUTER = 1
+    ALL = 2
+
+
+class Sharing(IntEnum):
+    """What is computed once where it occurs twice, and so is fitted and edited as one."""
+
+    NOTHING = 0
+    CONSTANTS = 1
+    SUBEXPRESSIONS = 2
+    VARIABLES = 3
+
+
+class SumSite(NamedTuple):
+    node: int
+    terms: int
+    is_group: bool
+
+
+class TermSite(NamedTuple):
+    node: int
+    alone: bool
+    product: Product
+    coefficient: float
+
+
+class FactorSite(NamedTuple):
+    node: int
+    """Holds the base to the power `exponent`. A term divides by it if its own exponent is negative."""
+    base: int
+    exponent: float
+    kind: str
+    argument: int
+    """The argument of a function, or else the base again."""
+    inner_terms: tuple[int, ...]
+
+
+class NumberSite(NamedTuple):
+    node: int
+    value: float
+    is_exponent: bool
+
+
+@dataclass
+class Layout:
+    """A formula as a program, and where its parts lie."""
+
+    freedom: Freedom
+    sharing: Sharing
+    instructions: list[Instruction] = field(default_factory=list)
+    sums: list[SumSite] = field(default_factory=list)
+    terms: list[TermSite] = field(default_factory=list)
+    factors: list[FactorSite] = field(default_factory=list)
+    numbers: list[NumberSite] = field(default_factory=list)
+    _constants: dict[float, tuple[int, float]] = field(default_factory=dict)
+    _bases: dict[Base, tuple[int, int, tuple[int, ...]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, a: Sum, freedom: Freedom = Freedom.NONE, sharing: Sharing = Sharing.SUBEXPRESSIONS
+    ) -> "Layout":
+        layout = cls(freedom, sharing)
+        layout._sum(a or (((), 0.0),), None)
+        return layout
+
+    def _emit(self, code: int, left: int, right: int, value: float = 0.0) -> int:
+        self.instructions.append((code, left, right, value))
+        return len(self.instructions) - 1
+
+    def _sum(self, a: Sum, kind: str | None) -> tuple[int, tuple[int, ...]]:
+        loose = self.freedom >= (Freedom.ALL if kind else Freedom.OUTER)
+        # What multiplies a whole group, or a product inside a logarithm, is said elsewhere in the formula.
+        has_lead = kind == GROUP or (kind == "log" and len(a) == 1)
+        total, varying = -1, []
+        for index, (product, coefficient) in enumerate(a):
+            term = self._term(product, coefficient, loose and not (has_lead and index == 0), kind is not None)
+            self.terms.append(TermSite(term, len(a) == 1, product, coefficient))
+            if product:
+                varying.append(term)
+            total = self._emit(ADD, total, term) if index else term
+        self.sums.append(SumSite(total, len(a), kind == GROUP))
+        return total, tuple(varying)
+
+    def _term(self, product: Product, coefficient: float, loose: bool, inner: bool) -> int:
+        node = -1
+        if loose or coefficient != 1 or not product or product[0][1] < 0:
+            steep = inner and any(base[0] == "exp" or not exact(exponent) for base, exponent in product)
+            node = self._number(coefficient, SCALE if steep else FREE, loose, is_exponent=False)
+        for base, exponent in product:
+            divides = exponent < 0 and exact(exponent) is not None
+            factor = self._factor(base, -exponent if divides else exponent)
+            node = factor if node < 0 else self._emit(DIV if divides else MUL, node, factor)
+        return node
+
+    def _number(self, value: float, code: int, loose: bool, is_exponent: bool) -> int:
+        if not value or exact(value):
+            if not loose:
+                return self._emit(FIXED, 0, 0, value)
+        elif self.sharing and abs(value) in self._constants:
+            node, first = self._constants[abs(value)]
+            return node if first == value else self._emit(NEG, node, node)
+        node = self._emit(code, 0, 0, value)
+        self._constants[abs(value)] = node, value
+        self.numbers.append(NumberSite(node, value, is_exponent))
+        return node
+
+    def _factor(self, base: Base, exponent: float) -> int:
+        kind, inside = base
+        shared = self.sharing >= (Sharing.VARIABLES if kind in VARIABLES else Sharing.SUBEXPRESSIONS)
+        if not (shared and base in self._bases):
+            if kind in VARIABLES:
+                node = self._emit(VARIABLE, inside, 0)
+                self._bases[base] = node, node, ()
+            else:
+                argument, terms = self._sum(inside, kind)
+                node = argument if kind == GROUP else self._emit(CODES[kind], argument, argument)
+                self._bases[base] = node, argument, terms
+        node, argument, terms = self._bases[base]
+        raised = self._power(node, exponent)
+        self.factors.append(FactorSite(raised, node, exponent, kind, argument, terms))
+        return raised
+
+    def _power(self, base: int, exponent: float) -> int:
+        if exponent == 1:
+            return base
+        if exponent % 0.5 or not exact(exponent):
+            number = self._number(exponent, FREE, loose=False, is_exponent=True)
+            product = self._emit(MUL, number, self._emit(LOG, base, base))
+            return self._emit(EXP, product, product)
+        if exponent % 1:
+            return self._power(self._emit(CODES["sqrt"], base, base), 2 * exponent)
+        if exponent % 2:
+            return self._emit(MUL, self._power(base, exponent - 1), base)
+        half = self._power(base, exponent / 2)
+        return self._emit(CODES["square"], half, half)
+
+
+def instructions_of(root: Node, columns: Mapping[str, int]) -> list[Instruction]:
+    """A tree as a program, with its fitted constants free and whatever occurs twice shared."""
+    instructions: list[Instruction] = []
+    known: dict[Node, int] = {}
+
+    def emit(node: Node) -> int:
+        if node not in known:
+            match node:
+                case Variable(name):
+                    instructions.append((VARIABLE, columns[name], 0, 0.0))
+                case Real(value) if value < 0:
+                    size = emit(Real(-value))
+                    instructions.append((NEG, size, size, 0.0))
+                case Real(value):
+                    instructions.append((FREE, 0, 0, value))
+                case Call(operator, arguments):
+                    indices = [emit(argument) for argument in arguments]
+                    instructions.append((CODES[operator], indices[0], indices[-1], 0.0))
+                case _:
+                    instructions.append(
+                        (FIXED, 0, 0, float(node.value) if isinstance(node, Integer) else math.pi)
+                    )
+            known[node] = len(instructions) - 1
+        return known[node]
+
+    emit(root)
+    return instructions
