@@ -12,7 +12,7 @@ from eqscout.benchmarks import peers
 from eqscout.benchmarks.disguise import Disguise, substituted
 from eqscout.benchmarks.judge import FRESH_POINTS, Verdict, relative_error, size_limit, sympy_size
 from eqscout.benchmarks.records import Case, Figures, Score, Settings
-from eqscout.benchmarks.recovery import generators, timed_fit
+from eqscout.benchmarks.recovery import generators, recommended, timed_fit
 from eqscout.errors import InputError
 from eqscout.formula import Formula
 from eqscout.formula.nodes import Real
@@ -139,7 +139,7 @@ def _fit(
 ) -> tuple[Formula, float]:
     disguise = Disguise(inputs.columns, *generators(name, seed, 1))
     result, seconds = timed_fit(disguise.hide_table(inputs), target, settings, seed)
-    return disguise.reveal_formula(result.formula), seconds
+    return disguise.reveal_formula(recommended(result)), seconds
 
 
 def _score(accurate: bool, short: bool, figures: Figures) -> Score:

@@ -15,6 +15,7 @@ from eqscout.benchmarks.disguise import Disguise
 from eqscout.benchmarks.judge import Judge, Verdict
 from eqscout.benchmarks.laws import Law
 from eqscout.benchmarks.records import Figures, Score, Settings
+from eqscout.errors import EqscoutError
 from eqscout.formula import Formula
 
 
@@ -46,7 +47,7 @@ def fit_law(law: Law, settings: Settings, seed: int) -> Score:
     disguise = Disguise(law.box, for_names)
     result, seconds = timed_fit(disguise.hide_table(points), values, settings, seed)
 
-    formula = disguise.reveal_formula(result.formula)
+    formula = disguise.reveal_formula(recommended(result))
     verdict = Judge(law, for_judge).verdict(formula)
     return _score(result, formula, verdict, seconds, {})
 
@@ -78,7 +79,7 @@ def discover_law(law: Law, settings: Settings, seed: int) -> Score:
     seconds, core_seconds = time.perf_counter() - started, time.process_time() - core_started
 
     judge = Judge(law, for_judge)
-    formula = disguise.reveal_formula(_finished(result).formula)
+    formula = disguise.reveal_formula(recommended(_finished(result)))
     rounds = ((entry.n_points, disguise.reveal_formula(entry.formula)) for entry in result.history)
     figures = {
         "points_to_find": judge.points_to_find(rounds),
@@ -87,6 +88,12 @@ def discover_law(law: Law, settings: Settings, seed: int) -> Score:
         "core_seconds": core_seconds,
     }
     return _score(result, formula, judge.verdict(formula), seconds, figures)
+
+
+def recommended(result: Result) -> Formula:
+    if result.formula is None:
+        raise EqscoutError(f"There is no formula. {result.reason}")
+    return result.formula
 
 
 def _finished(result: Result) -> Result:

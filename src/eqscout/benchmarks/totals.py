@@ -20,7 +20,6 @@ def fit_totals(runs: Sequence[Run], settings: Settings) -> Figures:
     return {
         **pass_totals(runs, settings, "recovered"),
         "too_long": _per_seed(runs, (run.score.verdict == "too long" for run in runs)),
-        "confirmed": _per_seed(runs, (status == "confirmed" for status in _known(runs, "status"))),
         "false_claims": _per_seed(runs, _known(runs, "false_claim")),
         "mean_seconds": _if_any(fmean, _known(runs, "seconds")),
         "longest_seconds": _if_any(max, _known(runs, "seconds")),
@@ -35,6 +34,7 @@ def discover_totals(runs: Sequence[Run], settings: Settings) -> Figures:
     rounds = sum(_known(runs, "rounds"))
     totals = {
         **fit_totals(runs, settings),
+        "confirmed": _per_seed(runs, (status == "confirmed" for status in _known(runs, "status"))),
         "found_in_some_round": _per_seed(runs, map(bool, _known(runs, "points_to_find"))),
         "median_points_to_find": median(map(points_to_find, runs)),
         "median_points_to_confirm": _if_any(median, _known(runs, "points_to_confirm")),
