@@ -70,6 +70,14 @@ def test_a_second_regime_in_a_corner_is_found_out(a_end, b_end):
     assert (result.points["y"] != result.points["a"] * result.points["b"]).any()
 
 
+@pytest.mark.parametrize("strategy", ["auto", "paper", "random"])
+def test_a_kink_near_the_end_of_a_range_is_found_out(strategy):
+    result = discover(lambda x: min(x, 4.8), {"x": (1, 5)}, strategy=strategy, max_points=12)
+    right = result.formula.predict({"x": [4.7, 4.85]}) == pytest.approx([4.7, 4.8], rel=1e-8)
+    assert result.points["x"].max() > 4.8
+    assert right or result.status == "unconfirmed"
+
+
 def test_noisy_measurements_are_not_confirmed():
     rng = np.random.default_rng(0)
     result = discover(lambda m, v: energy(m, v) * rng.normal(1, 0.01), max_points=10)

@@ -79,6 +79,25 @@ def test_a_constant_needs_more_checks(level):
     assert verdict(str(level), flat, EVERYWHERE).confirmed
 
 
+def test_every_part_of_a_formula_must_have_mattered_at_a_check():
+    def law(x):
+        return x + np.exp(-(((x - 0.45) * 50) ** 2))
+
+    text = "x + exp(-((x - 0.45)*50)**2)"
+    assert "no prediction has tested that part" in verdict(text, law).reason
+    assert not verdict(text, law, [*FITTED, *CHECKS, 0.45]).confirmed
+    assert verdict(text, law, [*FITTED, *CHECKS, 0.47]).confirmed
+
+
+def test_a_constant_that_cancels_itself_at_every_check_is_untested():
+    def law(x):
+        return 0.9 - np.abs(x - 0.9)
+
+    text, xs = "0.9 - sqrt((x - 0.9)**2)", [0.2, 0.45, 0.999, 0.001, 0.62, 0.8]
+    assert "no prediction has tested that part" in verdict(text, law, xs).reason
+    assert verdict(text, law, [*xs, 0.94]).confirmed
+
+
 def test_a_formula_may_be_undefined_only_where_measurements_failed():
     def law(x):
         return np.sqrt((x - 0.55) * (x - 0.6))

@@ -7,7 +7,7 @@ from scipy.stats import trim_mean
 
 from eqscout.design.evidence import Evidence
 from eqscout.design.space import Space
-from eqscout.design.strategies import STRATEGIES, auto, paper
+from eqscout.design.strategies import STRATEGIES, auto, choose_point, paper
 from eqscout.formula import Formula
 from eqscout.search.outcome import Entry
 from eqscout.search.problem import Problem
@@ -25,7 +25,7 @@ def evidence_at(points, space=SPACE):
 def propose(strategy, count, evidence, outcome):
     rng = np.random.default_rng(1)
     for _ in range(count):
-        point = STRATEGIES[strategy](evidence, outcome, rng)
+        point = choose_point(STRATEGIES[strategy], evidence, outcome, len(evidence.values), rng)
         evidence = replace(evidence, pending=np.vstack([evidence.pending, point]))
     return evidence.pending
 
@@ -122,8 +122,9 @@ def test_auto_keeps_away_from_failures(evidence, outcome):
     assert propose("auto", 6, troubled, outcome)[:, 0].min() > 0.35
 
 
-def test_an_exact_formula_is_tried_at_all_four_corners_and_inside(evidence, outcome):
-    points = propose("auto", 5, evidence, ranked(outcome, entry("sin(9*a) + b", exact=True)))
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_an_exact_formula_is_tried_at_all_four_corners_and_inside(strategy, evidence, outcome):
+    points = propose(strategy, 5, evidence, ranked(outcome, entry("sin(9*a) + b", exact=True)))
     at_corner = np.all(np.minimum(points, 1 - points) < 0.01, axis=1)
     assert at_corner.sum() == len(np.unique(points[at_corner].round(), axis=0)) == 4
 
@@ -133,6 +134,14 @@ def test_two_checks_reach_both_ends_of_many_variables(outcome):
     start = evidence_at(space.sample(3, np.random.default_rng(0), 0.1), space)
     points = propose("auto", 2, start, ranked(outcome, entry("sin(9*x0) + x11", exact=True)))
     assert np.ptp(points, axis=0).min() > 0.99
+
+
+@pytest.mark.parametrize("patch", ["exp(-((a - 0.4)*200)**2)", "1e-15/(a - 0.400000000001)"])
+def test_a_term_that_matters_at_one_point_is_tried_next_to_it(patch, outcome):
+    winner = entry(f"b + {patch}", exact=True)
+    start = evidence_at(np.array([[0.4, 0.5], [0.2, 0.8], [0.9, 0.3]]))
+    start = replace(start, values=start.predict(winner.formula, start.measured))
+    assert np.abs(propose("auto", 3, start, ranked(outcome, winner))[:, 0] - 0.4).min() <= 0.02
 
 
 def test_an_exact_formula_is_first_tried_where_it_is_undefined(evidence, outcome):

@@ -16,7 +16,7 @@ from eqscout.campaign.standing import Standing, advance, rescored
 from eqscout.design.evidence import Evidence
 from eqscout.design.space import Ranges, Space
 from eqscout.design.stopping import assess, counted
-from eqscout.design.strategies import STARTING_POINTS, resolve_strategy
+from eqscout.design.strategies import STARTING_POINTS, choose_point, resolve_strategy
 from eqscout.design.values import whole_number
 from eqscout.errors import InputError
 from eqscout.search.engine import Engine, State
@@ -64,10 +64,11 @@ class Campaign:
         standing = self._stand(evidence) if len(evidence.values) >= STARTING_POINTS else None
         if standing and standing.outcome.interrupted:
             raise KeyboardInterrupt
+        outcome, fitted = (standing.outcome, standing.fitted) if standing else (None, 0)
         ids = range(len(self._log.asked) + 1, len(self._log.asked) + 1 + n)
         for id in ids:
             rng = np.random.default_rng(self._seed(_CHOOSING, id))
-            point = self._strategy(evidence, standing.outcome if standing else None, rng)
+            point = choose_point(self._strategy, evidence, outcome, fitted, rng)
             evidence = replace(evidence, pending=np.vstack([evidence.pending, point]))
         self._log.ask(map(tuple, evidence.pending[-n:].tolist()))
         self._used = standing

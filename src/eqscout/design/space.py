@@ -115,6 +115,11 @@ class Space:
         """Uniform points that keep `margin`, a share of each range, away from its ends."""
         return self.from_unit(rng.uniform(margin, 1 - margin, (count, self.dimension)))
 
+    def near(self, points: Floats, count: int, rng: np.random.Generator, reach: float) -> Floats:
+        """Points within `reach`, a share of each range, of one of the given points."""
+        centres = self.to_unit(points)[rng.integers(len(points), size=count)]
+        return self.from_unit(rng.uniform(np.maximum(centres - reach, 0), np.minimum(centres + reach, 1)))
+
     def corners(self, count: int, rng: np.random.Generator) -> Floats:
         """Points just inside random corners. On round bounds, different formulas often agree."""
         inset = rng.uniform(*_CORNER_INSET, (count, self.dimension))

@@ -8,6 +8,7 @@ from eqscout.design.agreement import is_new_value
 from eqscout.design.coverage import nearest_distance
 from eqscout.design.domain import undefined_points
 from eqscout.design.evidence import Evidence
+from eqscout.design.parts import untested_parts
 from eqscout.formula import Formula
 
 _MOST_CHECKS = 5
@@ -38,6 +39,12 @@ def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
             False,
             f"The formula matches every measurement, but has passed only {checks} of the {needed} checks at "
             "new, well-separated points that would confirm it. Take more measurements.",
+        )
+    if untested_parts(formula, fitted, evidence):
+        return Verdict(
+            False,
+            "The formula matches every measurement, but a part of it matters only at the points that it was "
+            "fitted on, so no prediction has tested that part. Take more measurements near those points.",
         )
     undefined = undefined_points(formula, evidence)
     if len(undefined):

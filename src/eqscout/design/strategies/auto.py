@@ -1,4 +1,4 @@
-"""The default for exact measurements: separate the rivals, then try to break the winner."""
+"""The default for exact measurements: the point that best separates the rivals and covers the box."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees
 from eqscout.design.coverage import room
 from eqscout.design.evidence import Evidence
-from eqscout.design.strategies.challenge import challenge
 from eqscout.search.outcome import Outcome
 
 _CANDIDATES = 1000
@@ -18,8 +17,6 @@ _WORTH_OF_ROOM_ALONE = 0.5
 
 def next_point(evidence: Evidence, outcome: Outcome | None, rng: np.random.Generator) -> Floats:
     candidates = evidence.space.sample(_CANDIDATES, rng, _MARGIN)
-    if outcome is not None and outcome.best.exact and evidence.matches(outcome.best.formula).all():
-        return challenge(outcome.best.formula, evidence, candidates, rng)
     score = room(candidates, evidence)
     if outcome is not None:
         score *= _WORTH_OF_ROOM_ALONE + separation(candidates, outcome, evidence)
