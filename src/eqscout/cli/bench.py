@@ -15,13 +15,15 @@ from eqscout.errors import InputError
 
 def bench(
     suite: Annotated[str | None, typer.Argument(help="The suite to run. Leave it out to list them.")] = None,
-    engine: Annotated[str | None, typer.Option(help="An engine in place of the suite's.")] = None,
-    strategy: Annotated[str | None, typer.Option(help="A strategy in place of the suite's.")] = None,
+    engine: Annotated[str | None, typer.Option(metavar="NAME", help="Replace the suite's engine.")] = None,
+    strategy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Replace the suite's strategy.")
+    ] = None,
     seeds: Annotated[str, typer.Option(metavar="0,1,2", help="Run each problem with each seed.")] = "0",
     only: Annotated[str | None, typer.Option(metavar="NAME,NAME", help="Run only these problems.")] = None,
     part: Annotated[str, typer.Option(metavar="open|held-out|all", help="The part to run.")] = "all",
     time: Annotated[float | None, typer.Option(metavar="SECONDS", help="The time for each fit.")] = None,
-    workers: Annotated[int, typer.Option(min=1, help="Problems run side by side, one core each.")] = 1,
+    workers: Annotated[int, typer.Option(metavar="N", min=1, help="Problems to run side by side.")] = 1,
     data: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The measured suite's tables.")] = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Show held-out problems one by one.")] = False,
     as_json: Json = False,
