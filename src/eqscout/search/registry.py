@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from eqscout.errors import InputError, UnknownNameError
+from eqscout.search.auto import Auto
 from eqscout.search.engine import Engine
 from eqscout.search.stackgp import StackGP
 
-ENGINES: dict[str, Callable[[], Engine]] = {"auto": StackGP, "stackgp": StackGP}
+ENGINES: dict[str, Callable[[], Engine]] = {"auto": Auto, "stackgp": StackGP}
 
 
 def resolve_engine(engine: str | Engine) -> Engine:

@@ -1,0 +1,144 @@
+"""Features: the small formulas that growth adds, with inner constants taken from the data's own scale."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations, product
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from eqscout.arrays import Floats, Ints, Records
+from eqscout.formula.algebra import POSITIVE, Product
+from eqscout.formula.parser import parse
+from eqscout.kernels.evaluate import predict
+from eqscout.kernels.lanes import WIDTH
+from eqscout.kernels.program import FIXED, FREE, VARIABLE, new_programs, write_program
+from eqscout.kernels.rows import aligned_zeros
+from eqscout.search.description import structure_of
+from eqscout.search.fitter import Fitter
+from eqscout.search.translation import Layout, instructions_of
+
+_POWERS = (1.0, -1.0, 2.0, 0.5, -2.0, 3.0, -0.5, 4.0)
+_RANDOM_MONOMIALS = 64
+
+
+class _Family(NamedTuple):
+    """Features that differ only in their constants."""
+
+    programs: Records
+    constants: int
+    bits: float
+
+
+@dataclass(frozen=True)
+class Features:
+    programs: Records
+    table: Floats
+    """Their values, each divided by its `scale`, with shape (rows, features padded to whole vectors)."""
+    scale: list[float]
+    family: Ints
+    constants: list[int]
+    bits: Floats
+
+    def __len__(self) -> int:
+        return len(self.programs)
+
+
+def new_table(fitter: Fitter, features: int) -> Floats:
+    return aligned_zeros(len(fitter.rows.target), WIDTH * math.ceil(features / WIDTH))
+
+
+def _collect(families: list[_Family], fitter: Fitter) -> Features:
+    programs = np.concatenate([family.programs for family in families] or [new_programs(0)])
+    number = np.repeat(np.arange(len(families)), [len(family.programs) for family in families])
+    values = predict(programs, fitter.inputs)
+    scale = np.abs(values).max(axis=1)
+    usable = np.flatnonzero((scale > 1e-150) & (scale < 1e150))
+    table = new_table(fitter, len(usable))
+    table[: values.shape[1], : len(usable)] = (values[usable] / scale[usable, None]).T
+    kept = [families[index] for index in number[usable]]
+    bits = np.array([family.bits for family in kept])
+    return Features(programs[usable], table, scale[usable].tolist(), number[usable], [f.constants for f in kept], bits)
+
+
+def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str], random: Random) -> Features:
+    """Features with no constant: 1, powers and logarithms of each column, and products of the active ones."""
+    bases = fitter.columns.bases
+    products: list[Product] = [()]
+    for column in fitter.columns.varying:
+        base = bases[column]
+        itself = ((((base, 1.0),), 1.0),)
+        powers = _POWERS if column in active else _POWERS[:2]
+        products += [((base, exponent),) for exponent in powers if base[0] == POSITIVE or exponent % 1 == 0]
+        functions = [("log", 1.0), ("log", 2.0), ("sin", 1.0), ("cos", 1.0)] if column in active else []
+        products += [(((name, itself), exponent),) for name, exponent in functions]
+    for pair in combinations(active, 2):
+        products += [tuple(zip((bases[c] for c in pair), signs, strict=True)) for signs in product((1.0, -1.0), repeat=2)]
+    for _ in range(_RANDOM_MONOMIALS if len(active) > 1 else 0):
+        chosen = sorted(random.sample(active, random.randint(2, min(len(active), 4))))
+        products.append(tuple((bases[column], random.choice((1.0, 1.0, -1.0, -1.0, 2.0, -2.0))) for column in chosen))
+    families = []
+    for factors in dict.fromkeys(products):
+        structure = structure_of(((factors, 1.0),), fitter.columns.bits)
+        if structure.operators <= operators:
+            programs = new_programs(1)
+            write_program(programs[0], Layout.of(((factors, 1.0),)).instructions)
+            families.append(_Family(programs, 0, structure.bits))
+    return _collect(families, fitter)
+
+
+def shaped_features(fitter: Fitter, column: int, operators: frozenset[str]) -> Features:
+    """Decays, powers, saturations, peaks, steps and waves in one column."""
+    families = [
+        _family(text, column, settings, bits + fitter.columns.bits[column])
+        for text, needs, bits, settings in _shapes(fitter.inputs[:, column])
+        if set(needs.split()) <= operators
+    ]
+    return _collect(families, fitter)
+
+
+def _shapes(x: Floats) -> Iterator[tuple[str, str, float, list[tuple[float, ...]]]]:
+    """Each shape's text in `x`, the fitted `p` and `q`, and the fixed `r`; its operators, bits and settings."""
+    low, span = float(x.min()), float(np.ptp(x))
+    marks = np.quantile(x, [0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95]).tolist()
+    middle, positive = marks[3], low >= 0 and marks[0] > 0
+    # Centring on the fixed `r` keeps a feature's size steady while its rate or exponent is fitted.
+    decays = [-k / span for k in (1, 3, 8)] + [-1 / (mark - low) for mark in marks[1:3] if mark > low]
+    yield "exp(p*(x - r))", "exp", 5, [(rate, 0, low) for rate in decays]
+    yield "exp(p*(x - r))", "exp", 5, [(k / span, 0, low + span) for k in (1, 3, 8)]
+    if positive:
+        yield "exp(p*log(x/r))", "pow", 4, [(exponent, 0, middle) for exponent in (-2.5, -1.5, -0.7, -0.3)]
+        yield "exp(p*log(x/r))", "pow", 4, [(exponent, 0, middle) for exponent in (0.3, 0.7, 1.4, 2.5, 5)]
+        yield "1/(p + x)", "add div", 7, [(mark, 0, 0) for mark in marks[::2]]
+        yield "exp(p*(1/x - r))", "exp div", 7, [(k * middle, 0, 1 / middle) for k in (-20, -5, -1, 5)]
+    yield "1/(p + x)", "add div", 7, [(k * span - low, 0, 0) for k in (0.1, -1.1, -1.5)]
+    places = [(k / span, mark, 0.0) for mark in marks for k in (5, 14)]
+    yield "exp(-(p*(x - q))**2)", "add exp square", 13, places
+    yield "1/(1 + (p*(x - q))**2)", "add div square", 15, places
+    yield "1/(1 + exp(p*(x - q)))", "add div exp", 13, [(2 * rate, mark, 0) for rate, mark, _ in places]
+    waves = [(turn / span, phase, middle) for turn in np.arange(3, 60, 2.0) for phase in (0.0, 1.05, 2.1)]
+    yield "sin(p*(x - r) + q)", "sin", 12, waves
+
+
+def _family(text: str, column: int, settings: list[tuple[float, ...]], bits: float) -> _Family:
+    programs, constants = np.repeat(_shape_program(text), len(settings)), 0
+    model = _shape_program(text)[0]
+    for i in np.flatnonzero(model["code"][: model["length"]] == VARIABLE):
+        placeholder = "xpqr"[model["left"][i]]
+        if placeholder == "x":
+            programs["left"][:, i] = column
+        else:
+            programs["code"][:, i] = FIXED if placeholder == "r" else FREE
+            programs["value"][:, i] = [setting["pqr".index(placeholder)] for setting in settings]
+            constants += placeholder != "r"
+    return _Family(programs, constants, bits)
+
+
+@cache
+def _shape_program(text: str) -> Records:
+    programs = new_programs(1)
+    write_program(programs[0], instructions_of(parse(text, None), {name: i for i, name in enumerate("xpqr")}))
+    return programs

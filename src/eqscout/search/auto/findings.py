@@ -1,0 +1,39 @@
+"""The formulas worth keeping, across restarts: the shortest descriptions, and the best of each size."""
+
+import math
+from collections.abc import Hashable, Iterable
+
+from eqscout.search.fitter import Candidate
+
+_LEADERS = 24
+_BITS_PER_SIZE = 8
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.best: Candidate | None = None
+        self._leaders: dict[Hashable, Candidate] = {}
+        self._by_size: dict[int, Candidate] = {}
+        self._cutoff = math.inf
+
+    def add(self, candidate: Candidate) -> None:
+        structure = candidate.structure
+        size = int(structure.bits / _BITS_PER_SIZE) + structure.constants
+        if size not in self._by_size or candidate.bits < self._by_size[size].bits:
+            self._by_size[size] = candidate
+        known = self._leaders.get(structure.key)
+        if candidate.bits < (known.bits if known else self._cutoff):
+            self._leaders[structure.key] = candidate
+            if len(self._leaders) > 2 * _LEADERS:
+                kept = _by_bits(self._leaders.values())[:_LEADERS]
+                self._leaders, self._cutoff = {leader.structure.key: leader for leader in kept}, kept[-1].bits
+        if self.best is None or candidate.bits < self.best.bits:
+            self.best = candidate
+
+    def ranked(self) -> list[Candidate]:
+        leaders = _by_bits(self._leaders.values())[:_LEADERS]
+        return _by_bits({found.structure.key: found for found in [*self._by_size.values(), *leaders]}.values())
+
+
+def _by_bits(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: candidate.bits)

@@ -1,0 +1,199 @@
+"""Growth: a best-first search over fitted formulas, with one queue for each number of constants.
+
+A formula grows by edits that start out changing little, so that every fit starts warm. An edit's result waits
+in its queue as a bare program, and is put in canonical form only when its turn comes.
+"""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from eqscout.arrays import Record
+from eqscout.formula.algebra import Sum
+from eqscout.formula.rewrites import attempt, rewrites
+from eqscout.kernels.program import VARIABLE
+from eqscout.search.auto.additions import Addition, Additions
+from eqscout.search.auto.reshaping import Reshaper
+from eqscout.search.auto.tuning import T
+from eqscout.search.description import Structure, structure_of
+from eqscout.search.editor import Editor, Opened
+from eqscout.search.fitter import Candidate
+from eqscout.search.pruning import pruning_edits, snapped
+from eqscout.search.translation import Freedom, Layout, Sharing
+
+_FIRST_LEVEL = 2
+_MOST_BITS = 170
+_LONGEST_PROGRAM = 72
+_QUEUE = 400
+_NEARLY_EXACT = 1e-9
+
+
+@dataclass(frozen=True)
+class Taste:
+    """What one restart prefers. Tastes differ, so that each family of formulas gets its turn."""
+
+    thrift: float
+    """Halvings of the error that one bit of structure must pay for."""
+    dislikes: dict[str, float]
+    most_constants: int
+
+
+class _Known(NamedTuple):
+    formula: Sum
+    structure: Structure
+    visits: int = 0
+    crowding: int = 0
+
+
+class Growth:
+    def __init__(
+        self,
+        editor: Editor,
+        active: list[int],
+        operators: frozenset[str],
+        taste: Taste,
+        random: Random,
+        report: Callable[[Candidate], None],
+    ) -> None:
+        self._editor, self._fitter, self._operators = editor, editor.fitter, operators
+        self._taste, self._random, self._report = taste, random, report
+        self.additions = Additions(editor, active, operators, random)
+        plain = self.additions.plain.programs
+        variables = np.flatnonzero((plain["length"] == 1) & (plain["code"][:, 0] == VARIABLE)).tolist()
+        self._reshaper = Reshaper(operators, variables, len(plain), random)
+        self._queues: dict[int, list[tuple[float, int, float, _Known | Record]]] = defaultdict(list)
+        self._order = count()
+        self._least_error: dict[Hashable, float] = {}
+        self._records: dict[int, float] = defaultdict(lambda: math.inf)
+        self._expanded: Counter[tuple[int, int]] = Counter()
+        self._rows = self._fitter.distinct_rows
+        self.fits = self.formulas_built = self.expansions = 0
+        for feature in plain[:_QUEUE]:
+            if (term := self._fitter.canonical(feature)) and (len(term[0][0]) < 2):
+                self.offer(term)
+
+    def offer(self, formula: Sum | None, freedom: Freedom = Freedom.OUTER) -> None:
+        """Fit a formula from elsewhere, and queue it."""
+        self.formulas_built += 1
+        if formula is not None:
+            self.fits += 1
+            error = self._fitter.fit(Layout.of(formula, freedom).instructions, patience=25, gain=1e-3)
+            if error < math.inf:
+                self._admit(self._fitter.program, error)
+
+    def step(self, level: int) -> None:
+        """Expand the most promising formula that has this many constants."""
+        queue = self._queues[level]
+        while queue:
+            priority, order, error, entry = heapq.heappop(queue)
+            if not isinstance(entry, _Known):
+                self._admit(entry, error)
+            elif error <= self._least_error[entry.structure.key]:
+                # Nearly equal errors are mostly one function in many forms.
+                crowd = level, round(math.log2(error) * max(15, self._rows / 2))
+                if (extra := self._expanded[crowd] - entry.crowding) > 0:
+                    crowded = entry._replace(crowding=self._expanded[crowd])
+                    heapq.heappush(queue, (priority + T.crowd * extra, order, error, crowded))
+                    continue
+                self._expanded[crowd] += 1
+                again = entry._replace(visits=entry.visits + 1, crowding=self._expanded[crowd])
+                heapq.heappush(queue, (priority + T.revisit, order, error, again))
+                self._expand(entry, error)
+                break
+        if len(queue) > 2 * _QUEUE:
+            queue[:] = heapq.nsmallest(_QUEUE, queue)
+
+    @property
+    def levels(self) -> list[int]:
+        return sorted(level for level, queue in self._queues.items() if queue and level <= self._taste.most_constants)
+
+    def _priority(self, error: float, bits: float, operators: frozenset[str]) -> float:
+        dislike = sum([self._taste.dislikes.get(name, 0.0) for name in operators])
+        return math.log2(error) + self._taste.thrift * bits + dislike
+
+    def _admit(self, program: Record, error: float) -> None:
+        """Queue a fitted program in canonical form, unless that form is known with as low an error."""
+        self.formulas_built += 1
+        formula = self._fitter.canonical(program)
+        if formula is None:
+            return
+        structure = structure_of(formula, self._fitter.columns.bits)
+        error = max(error, self._fitter.noise.rounding)
+        if error > 0.95 * self._least_error.get(structure.key, math.inf) or not structure.operators <= self._operators:
+            return
+        self._least_error[structure.key] = error
+        level = max(structure.constants, _FIRST_LEVEL)
+        if error < self._records[level] or error < _NEARLY_EXACT:
+            self._records[level] = min(error, self._records[level])
+            self.formulas_built += 2
+            if settled := self._fitter.settle(formula):
+                self._report(settled)
+        if structure.bits <= _MOST_BITS and structure.constants < self._rows:
+            priority = self._priority(error, structure.bits, structure.operators)
+            level = min(level, self._taste.most_constants + 1)
+            heapq.heappush(self._queues[level], (priority, next(self._order), error, _Known(formula, structure)))
+
+    def _expand(self, known: _Known, queued_error: float) -> None:
+        formula, structure, visit, _ = known
+        fitter, random = self._fitter, self._random
+        self.expansions += 1
+        sharing = Sharing(random.choices(range(4), (1, 1, 4, 2))[0]) if visit else Sharing.SUBEXPRESSIONS
+        freedom = Freedom.ALL if visit % 2 else Freedom.OUTER
+        layout = Layout.of(formula, freedom, sharing)
+        if len(layout.instructions) > _LONGEST_PROGRAM:
+            return
+        error = fitter.fit(layout.instructions, patience=40, gain=1e-4)
+        if not 0 < error < math.inf:
+            return
+        if visit == 0 and freedom == Freedom.OUTER and len(layout.numbers) == structure.constants:
+            self._report(fitter.price_last_fit(fitter.canonical(fitter.program) or formula, structure))
+        opened = self._editor.open(formula, layout, error)
+        if error < 0.9 * queued_error:
+            self._admit(fitter.program, error)
+        if opened.constants < 0:
+            return
+        self._try_edits(opened, structure, visit)
+        if visit == 0:
+            if len(Layout.of(formula, Freedom.ALL).numbers) > len(layout.numbers):
+                self.offer(formula, Freedom.ALL)
+            if T.snapall and structure.constants > 2 and (rounder := snapped(formula, 0.12, 5.0)) != formula:
+                self.offer(rounder)
+        if ways := rewrites(formula):
+            for rewrite in random.sample(ways, min(len(ways), T.rewrites)):
+                self.offer(attempt(rewrite))
+
+    def _try_edits(self, opened: Opened, structure: Structure, visit: int) -> None:
+        edits = [Addition(edit, 0, 0.0) for edit in self._reshaper.propose(opened, T.reshapes, visit == 0)]
+        if visit == 0 or self._random.random() < 0.3:
+            edits += [Addition(edit, 0, 0.0) for edit in pruning_edits(opened)]
+        if opened.constants + 1 < self._rows and opened.error > _NEARLY_EXACT:
+            edits += self.additions.propose(opened, visit)
+        progress = max(0.9, 2 ** (-8 / self._rows))
+        added = [edit.template.constants + constants for edit, constants, _ in edits]
+        bars = [min(opened.error * (progress if more > 0 else T.side if more == 0 else T.prune), 1.0) for more in added]
+        self.fits += len(edits)
+        found = self._editor.improvements([edit for edit, _, _ in edits], bars, self.additions.programs)
+        errors_met = {round(math.log(opened.error), 5)}
+        urgent = []
+        for index, error, program in found:
+            error = max(error, 1e-16)
+            edit, _, feature_bits = edits[index]
+            if added[index] >= 0 and round(math.log(error), 5) in errors_met:
+                continue
+            errors_met.add(round(math.log(error), 5))
+            level = max(opened.constants + added[index], _FIRST_LEVEL)
+            if error < _NEARLY_EXACT or error < 0.5 * self._records[level]:
+                urgent.append((error, index, program.copy()))
+            elif level <= self._taste.most_constants:
+                bits = structure.bits + edit.template.bits + feature_bits
+                priority = self._priority(error, bits, structure.operators | edit.template.functions)
+                heapq.heappush(self._queues[level], (priority, next(self._order), error, program.copy()))
+        for error, _, program in sorted(urgent):
+            self._admit(program, error)

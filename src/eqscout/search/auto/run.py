@@ -1,0 +1,95 @@
+"""One search by `auto`: its islands, what they share, and when it is over."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from eqscout.arrays import Records
+from eqscout.formula.algebra import Sum, rebuild
+from eqscout.kernels.program import MAX_LENGTH, new_programs, read_program, write_program
+from eqscout.kernels.rows import BLOCK
+from eqscout.search.auto.findings import Findings
+from eqscout.search.auto.island import AutoIsland
+from eqscout.search.columns import Columns
+from eqscout.search.engine import State
+from eqscout.search.fitter import Candidate
+from eqscout.search.problem import Problem
+from eqscout.search.translation import Layout, sum_of
+
+_STATE_VERSION = 1
+
+
+class AutoRun:
+    def __init__(self, problem: Problem, work: float, islands: int, state: State | None, seed: np.random.SeedSequence) -> None:
+        self._columns = Columns.of(problem.names, problem.inputs)
+        # A few rows can pay for only a short formula, and those are soon tried.
+        self._budget = work * min(1.0, (problem.rows / 20) ** 2)
+        warm = self._restore(state)
+        self.islands = [
+            AutoIsland(problem.sample(BLOCK), self._columns, island_seed, number, warm)
+            for number, island_seed in enumerate(seed.spawn(islands))
+        ]
+        self._findings = Findings()
+        self._finish_at = np.inf
+
+    @property
+    def candidates(self) -> int:
+        return sum(island.candidates for island in self.islands)
+
+    @property
+    def spent(self) -> float:
+        return self._work / self._budget
+
+    @property
+    def _work(self) -> float:
+        return sum(island.work for island in self.islands)
+
+    def exchange(self) -> bool:
+        before = self._findings.best
+        ranked = self._gather()
+        for island in self.islands:
+            island.shared = ranked
+        best = self._findings.best
+        if best and best.exact and (before is None or not before.exact or best.bits < before.bits - 2):
+            self._finish_at = self._work + _second_thoughts(best)
+        return self._work >= self._finish_at
+
+    def programs(self) -> Records:
+        return _programs([found.formula for found in self._gather()])
+
+    def state(self) -> State:
+        """Formulas in the user's own variables, since the origins of the other columns follow the rows."""
+        formulas = []
+        for found in self._gather():
+            with suppress(ArithmeticError, ValueError):
+                formulas.append(rebuild(found.formula, variable=self._columns.from_zero))
+        return {"version": np.array(_STATE_VERSION), "auto_programs": _programs(formulas)}
+
+    def _restore(self, state: State | None) -> list[Sum]:
+        if state is None or "auto_programs" not in state or state["version"] != _STATE_VERSION:
+            return []
+        formulas = []
+        for program in state["auto_programs"]:
+            with suppress(ArithmeticError, ValueError, IndexError):
+                formulas.append(sum_of(read_program(program), self._columns.bases))
+        return formulas
+
+    def _gather(self) -> list[Candidate]:
+        for island in self.islands:
+            for found in island.findings.ranked():
+                self._findings.add(found)
+        return self._findings.ranked()
+
+
+def _second_thoughts(exact: Candidate) -> float:
+    """The work to spend on looking for something shorter than an exact formula: none, if it is short."""
+    length = exact.structure.bits + 8 * exact.structure.constants
+    return (max(length - 65, 0) / 60) ** 2
+
+
+def _programs(formulas: list[Sum]) -> Records:
+    listings = [code for formula in formulas if len(code := Layout.of(formula).instructions) <= MAX_LENGTH]
+    programs = new_programs(len(listings))
+    for program, instructions in zip(programs, listings, strict=True):
+        write_program(program, instructions)
+    return programs

@@ -1,0 +1,35 @@
+"""The settings of the `auto` engine."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import ClassVar
+
+import numpy as np
+
+from eqscout.errors import InputError
+from eqscout.formula.operators import OPERATORS
+from eqscout.search.engine import Run, State
+from eqscout.search.problem import Problem
+
+
+@dataclass(frozen=True)
+class Auto:
+    name: ClassVar[str] = "auto"
+    default_operators: ClassVar[tuple[str, ...]] = tuple(OPERATORS)
+
+    work: float = 10.0
+    """The budget of a search that finds no exact formula. One unit takes about a second of one core."""
+    islands: int = 2
+    """How many searches run side by side. It is also the most cores that the engine can use."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.work, Real) and 0 < self.work < math.inf):
+            raise InputError(f"work must be a positive number, not {self.work!r}.")
+        if not (isinstance(self.islands, Integral) and self.islands >= 1):
+            raise InputError(f"islands must be a whole number of at least 1, not {self.islands!r}.")
+
+    def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
+        from eqscout.search.auto.run import AutoRun
+
+        return AutoRun(problem, self.work, self.islands, state, seed)
