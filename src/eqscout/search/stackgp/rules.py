@@ -10,7 +10,6 @@ from eqscout.kernels.program import CODES
 from eqscout.search.problem import Problem
 from eqscout.search.stackgp.settings import StackGP
 
-
 _RULES = np.dtype(
     [
         ("population", np.int64),

@@ -124,7 +124,7 @@ def _splice(
     donor_stop: int,
     rules: Record,
 ) -> bool:
-    """Replace a section of the parent's operators, and the terminals they carry, with a section of the donor's."""
+    """Replace a section of the parent's operators, and the terminals they carry, with one of the donor's."""
     first, last = _carried(parent, start, stop)
     donor_first, donor_last = _carried(donor, donor_start, donor_stop)
     operators = parent.operator_count - (stop - start) + (donor_stop - donor_start)
