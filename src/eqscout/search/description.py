@@ -14,6 +14,7 @@ CONSTANT_BITS = 4.0
 _TERM_BITS = OPERATORS["add"].cost
 _FACTOR_BITS = OPERATORS["mul"].cost
 _GROUP_BITS = 2.0
+_NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance fits often do
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
 _EVIDENCE_BITS = 24.0  # an exact fit must save this much, or a search of millions could hit it by luck
 
@@ -27,12 +28,15 @@ class Structure(NamedTuple):
     operators: frozenset[str]
     """Functions and powers in it, named as in the operator table."""
     columns: frozenset[int]
+    exact_coefficients: int
+    """How many more constants it would have if its exact coefficients were fitted too."""
 
 
 class _Reader:
     def __init__(self, column_bits: list[float]) -> None:
         self.column_bits = column_bits
         self.bits = 0.0
+        self.depth = self.exact_coefficients = 0
         self.fitted: set[float] = set()
         self.bases: dict[Base, int] = {}
         self.operators: set[str] = set()
@@ -46,6 +50,7 @@ class _Reader:
         for product, coefficient in a:
             factors = sorted([(self._base(base), self._exponent(exponent)) for base, exponent in product])
             terms.append((factors, self._number(coefficient)))
+            self.exact_coefficients += terms[-1][1] != 0
             self.bits += _FACTOR_BITS * len(product) if product else 1.0
             if len(product) > 1 and sum([exponent > 0 for _, exponent in product]) > 1:
                 self.operators.add("mul")
@@ -61,8 +66,12 @@ class _Reader:
         if base in self.bases:
             self.bits += _REPEAT_BITS
         else:
+            nests = kind != GROUP
+            self.bits += OPERATORS[kind].cost + _NESTING_BITS * self.depth if nests else _GROUP_BITS
+            self.exact_coefficients -= not nests or (kind == "log" and len(inside) == 1)
+            self.depth += nests
             self.bases[base] = hash((_KINDS[kind], self.read(inside), 3))
-            self.bits += _GROUP_BITS if kind == GROUP else OPERATORS[kind].cost
+            self.depth -= nests
             self.operators.add(kind)
         return self.bases[base]
 
@@ -96,7 +105,7 @@ def structure_of(a: Sum, column_bits: list[float]) -> Structure:
     key = reader.read(a)
     count = len(reader.fitted)
     operators = frozenset(reader.operators - {GROUP})
-    return Structure((key, count), count, reader.bits, operators, frozenset(reader.columns))
+    return Structure((key, count), count, reader.bits, operators, frozenset(reader.columns), reader.exact_coefficients)
 
 
 _IMPLIED = {

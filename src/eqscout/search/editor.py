@@ -17,7 +17,7 @@ from eqscout.search.fitter import Fitter
 from eqscout.search.splicing import EDIT, PLACEHOLDERS, summarise, try_edits
 from eqscout.search.translation import Layout, instructions_of
 
-_TEMPLATES = new_programs(160)
+TEMPLATES = new_programs(192)
 _INDICES: dict[str, int] = {}
 _BATCH = 160
 _NO_FEATURES = new_programs(1)
@@ -37,7 +37,7 @@ def template(text: str, constants: int, bits: float) -> Template:
     """Declare an edit, written in the placeholders of `splicing.PLACEHOLDERS`."""
     root = parse(text, None)
     slot = _INDICES.setdefault(text, len(_INDICES))
-    write_program(_TEMPLATES[slot], instructions_of(root, {name: i for i, name in enumerate(PLACEHOLDERS)}))
+    write_program(TEMPLATES[slot], instructions_of(root, {name: i for i, name in enumerate(PLACEHOLDERS)}))
     used = {node.operator for node in walk(root) if isinstance(node, Call)}
     arithmetic = {"neg", "inv", "square", *(operator.name for operator in INFIX_OPERATORS.values())}
     return Template(slot, text, frozenset(used - arithmetic), constants, bits)
@@ -49,6 +49,7 @@ class Edit(NamedTuple):
     other: int = 0
     first: float = 0.0
     second: float = 0.0
+    third: int = 0
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Editor:
                 self._parent,
                 self.fitted,
                 packed,
-                _TEMPLATES,
+                TEMPLATES,
                 features,
                 rows,
                 work,

@@ -29,6 +29,7 @@ class Candidate(NamedTuple):
     """Relative to the spread of the target, and never below rounding error."""
     bits: float
     exact: bool
+    to_the_last_digit: bool
 
 
 class Fitter:
@@ -76,7 +77,8 @@ class Fitter:
     def price_last_fit(self, formula: Sum, structure: Structure) -> Candidate:
         predictions = self.work.values[self.program["length"] - 1, : self.rows.measured]
         with np.errstate(all="ignore"):
-            error = min(max(self.noise.error(predictions), self.noise.rounding), 1e300)
+            residual = self.noise.error(predictions)
+        error = min(max(residual, self.noise.rounding), 1e300)
         matches = self.noise.is_rounding(error)
         bits = description_bits(structure, error, self.distinct_rows)
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
@@ -84,4 +86,4 @@ class Fitter:
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
         if self.noise.knee < math.inf and not matches:
             bits += _UNEVEN_NOISE_BITS
-        return Candidate(formula, structure, error, bits, exact)
+        return Candidate(formula, structure, error, bits, exact, residual < 0.1 * self.noise.rounding)

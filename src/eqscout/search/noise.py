@@ -8,7 +8,7 @@ import numpy as np
 from eqscout.arrays import Floats
 
 _DISTINCT = 1.5  # noise whose size varies less than this over the rows is as good as constant
-_NEARLY = 16.0  # a law's own arithmetic may cancel, and lose this much more than ours
+_CANCELLATION = 2e-11  # what a law's own arithmetic may lose
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +30,14 @@ class NoiseShape:
     @cached_property
     def rounding(self) -> float:
         """Errors below this are the arithmetic's own."""
-        return 2e-12 + 2e-15 * root_mean_square(self.weights * self.target)
+        return 1e-13 + 2e-15 * root_mean_square(self.weights * self.target)
 
     def for_target(self, target: Floats) -> "NoiseShape":
         """The same shape on other rows of the table."""
         return replace(self, target=target)
 
     def is_rounding(self, error: float) -> bool:
-        return error <= _NEARLY * self.rounding
+        return error <= _CANCELLATION + 4 * self.rounding
 
     def error(self, predictions: Floats) -> float:
         """The RMS error on the scale on which this noise is constant. For small errors, the weighted one."""

@@ -21,8 +21,8 @@ def with_rounded_constants(root: Node, fitter: Fitter) -> Node:
     if error == math.inf:
         return root
     program = read_program(fitter.program)
-    if error < fitter.noise.rounding:
-        allowed, fewest = max(2 * error, 0.05 * fitter.noise.rounding), 1
+    if fitter.noise.is_rounding(error):
+        allowed, fewest = max(2 * error, fitter.noise.rounding), 1
     else:
         allowed, fewest = error * (1 + 0.5 * _CHI_SQUARE / max(fitter.rows.measured, 20)), _NOISY_DIGITS
     for slot in sorted(slots.values(), key=lambda slot: apparent_digits(program[slot][3])):

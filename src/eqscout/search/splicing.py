@@ -12,14 +12,14 @@ from eqscout.kernels.loops import dot, summed
 from eqscout.kernels.program import FIXED, FREE, MAX_LENGTH, VARIABLE, append
 from eqscout.kernels.rows import Rows
 
-PLACEHOLDERS = "ugpqrskK"
+PLACEHOLDERS = "ughpqrskK"
 """The variables of a template.
 
-u is the instruction replaced, and g another instruction or a feature. p and q are new constants, which start
+u is the instruction replaced, g another instruction or a feature, and h another instruction. p and q are new constants, which start
 at the edit's two numbers; r and s are those numbers, fixed. k and K start at whatever keeps the level of u;
 k then stays fixed, and K is fitted.
 """
-_U, _G, _P, _Q, _R, _S, _FIXED_LEVEL, _FREE_LEVEL = range(len(PLACEHOLDERS))
+_U, _G, _H, _P, _Q, _R, _S, _FIXED_LEVEL, _FREE_LEVEL = range(len(PLACEHOLDERS))
 
 EDIT = np.dtype(
     [
@@ -28,6 +28,7 @@ EDIT = np.dtype(
         ("other", np.int64),  # an instruction of the program, or ~index of a feature
         ("first", np.float64),
         ("second", np.float64),
+        ("third", np.int64),
         ("bar", np.float64),  # the error below which the result is of interest
     ]
 )
@@ -63,13 +64,12 @@ def try_edits(
         draft.length = 0
         _copy(parent, draft)
         other = _copy(features[~edit.other], draft) if edit.other < 0 else edit.other
-        new, level = _instantiate(template, edit, other, draft, places[0])
+        new, level = instantiate(template, edit.node, other, edit.third, edit.first, edit.second, draft, places[0])
         result = _repeat_dependents(parent, edit.node, new, draft, places[0])
         _keep_used(draft, result, child, places[1])
         if level >= 0:
             evaluate(child, rows.columns, 0, work.values, EVERY)
-            weight, now = fitted.adjoints[edit.node], work.values[places[1, new]]
-            ratio = _weighted_dot(weight, fitted.values[edit.node], now) / _weighted_dot(weight, now, now)
+            ratio = level_ratio(fitted.adjoints[edit.node], fitted.values[edit.node], work.values[places[1, new]])
             child.value[places[1, level]] = ratio
         errors[index] = math.sqrt(fit_constants(child, rows, work, 14, 0.01, edit.bar**2))
 
@@ -88,6 +88,12 @@ def summarise(program: Record, fitted: Workspace, summary: Floats) -> None:
 
 
 @subroutine
+def level_ratio(adjoint: Floats, old: Floats, new: Floats) -> float:
+    """The multiple of `new` that changes the result least, in the place of `old`."""
+    return _weighted_dot(adjoint, old, new) / _weighted_dot(adjoint, new, new)
+
+
+@subroutine
 def _copy(source: Record, draft: Record) -> int:
     offset = draft.length
     for i in range(source.length):
@@ -98,7 +104,7 @@ def _copy(source: Record, draft: Record) -> int:
 
 
 @subroutine
-def _instantiate(template: Record, edit: Record, other: int, draft: Record, place: Ints) -> tuple[int, int]:
+def instantiate(template: Record, u: int, g: int, h: int, first: float, second: float, draft: Record, place: Ints) -> tuple[int, int]:
     """Append the template. Returns where its result is, and its level constant (-1 for none)."""
     level = -1
     for i in range(template.length):
@@ -107,10 +113,10 @@ def _instantiate(template: Record, edit: Record, other: int, draft: Record, plac
             place[i] = append(draft, code, place[left], place[template.right[i]], 0.0)
         elif code > VARIABLE:
             place[i] = append(draft, code, 0, 0, template.value[i])
-        elif left <= _G:
-            place[i] = edit.node if left == _U else other
+        elif left <= _H:
+            place[i] = u if left == _U else g if left == _G else h
         elif left <= _S:
-            number = edit.first if left == _P or left == _R else edit.second
+            number = first if left == _P or left == _R else second
             place[i] = append(draft, FREE if left <= _Q else FIXED, 0, 0, number)
         else:
             level = place[i] = append(draft, FIXED if left == _FIXED_LEVEL else FREE, 0, 0, 1.0)

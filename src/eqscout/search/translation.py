@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from eqscout.arrays import Records
 from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, atom, constant, operation
 from eqscout.formula.nodes import Call, Integer, Node, Real, Variable
 from eqscout.formula.numbers import exact
@@ -17,11 +18,14 @@ from eqscout.kernels.program import (
     FIXED,
     FREE,
     LOG,
+    MAX_LENGTH,
     MUL,
     NEG,
     SCALE,
     VARIABLE,
     Instruction,
+    new_programs,
+    write_program,
 )
 
 _OPERATIONS = [operation(name) for name in CODES]
@@ -77,6 +81,8 @@ class FactorSite(NamedTuple):
     argument: int
     """The argument of a function, or else the base again."""
     inner_terms: tuple[int, ...]
+    first: int
+    """Its first instruction."""
 
 
 class NumberSite(NamedTuple):
@@ -150,6 +156,7 @@ class Layout:
 
     def _factor(self, base: Base, exponent: float) -> int:
         kind, inside = base
+        first = len(self.instructions)
         shared = self.sharing >= (Sharing.VARIABLES if kind in VARIABLES else Sharing.SUBEXPRESSIONS)
         if not (shared and base in self._bases):
             if kind in VARIABLES:
@@ -161,7 +168,7 @@ class Layout:
                 self._bases[base] = node, argument, terms
         node, argument, terms = self._bases[base]
         raised = self._power(node, exponent)
-        self.factors.append(FactorSite(raised, node, exponent, kind, argument, terms))
+        self.factors.append(FactorSite(raised, node, exponent, kind, argument, terms, first))
         return raised
 
     def _power(self, base: int, exponent: float) -> int:
@@ -177,6 +184,15 @@ class Layout:
             return self._emit(MUL, self._power(base, exponent - 1), base)
         half = self._power(base, exponent / 2)
         return self._emit(CODES["square"], half, half)
+
+
+def programs_of(formulas: list[Sum]) -> Records:
+    """The programs of those formulas that are not too long to have one."""
+    listings = [code for formula in formulas if len(code := Layout.of(formula).instructions) <= MAX_LENGTH]
+    programs = new_programs(len(listings))
+    for program, instructions in zip(programs, listings, strict=True):
+        write_program(program, instructions)
+    return programs
 
 
 def instructions_of(root: Node, columns: Mapping[str, int]) -> list[Instruction]:

@@ -1,5 +1,6 @@
 """Edits that bring a feature into a formula, chosen by their first-order gain."""
 
+import math
 from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
@@ -19,9 +20,13 @@ _TEMPLATES = {
     0: [template("u + p*g", 1, 2)],
     1: [template("u*exp(p*g)", 1, 4), template("u/(1 + p*g)", 1, 6), template("u*(1 + p*g)", 1, 6)],
     2: [template("u/(1 + p*g*u)", 1, 6)],
-    -1: [template("sqrt(u**2 + p*g)", 1, 10)],
+    -1: [template("s*sqrt(u**2 + p*g)", 1, 10)],
 }
-_SLOPES = {"u/(1 + p*g)": -1.0, "u/(1 + p*g*u)": -1.0, "sqrt(u**2 + p*g)": 2.0}
+_WITH_PART = {
+    0: [template("u + p*g*h", 1, 6)],
+    1: [template("u/(1 + p*g*h)", 1, 10), template("u*(1 + p*g*h)", 1, 10)],
+}
+_SLOPES = {"u/(1 + p*g)": -1.0, "u/(1 + p*g*h)": -1.0, "u/(1 + p*g*u)": -1.0, "s*sqrt(u**2 + p*g)": 2.0}
 _TIMES = template("k*u*g", 0, 0)
 _PARTS = 32
 
@@ -49,7 +54,7 @@ class Additions:
 
     def propose(self, opened: Opened, visit: int) -> list[Addition]:
         """The edits that promise most, ranked with more chance at each later visit, and a few at random."""
-        sites = _sites(opened)
+        sites = _sites(opened, self._random)
         shaped = range(1, len(self._libraries))
         options: list[tuple[float, int, int, float, int, float]] = []
         for index in [0, *self._random.sample(shaped, min(len(shaped), 2))]:
@@ -71,14 +76,14 @@ class Additions:
         return [
             Addition(edit, constants, bits)
             for _, site, other, number, constants, bits in chosen
-            for edit in self._edits(*sites[site].tolist(), other, number, constants)
+            for edit in self._edits(opened, *sites[site].tolist(), other, number, constants)
         ]
 
-    def _edits(self, node: int, power: int, other: int, number: float, constants: int) -> Iterator[Edit]:
-        for shape in _TEMPLATES[power]:
+    def _edits(self, opened: Opened, node: int, power: int, part: int, other: int, number: float, constants: int) -> Iterator[Edit]:
+        for shape in (_TEMPLATES if part < 0 else _WITH_PART)[power]:
             if shape.functions <= self._operators:
-                yield Edit(shape, node, other, number * _SLOPES.get(shape.text, 1.0))
-        if power == 1 and (constants or other >= 0):
+                yield Edit(shape, node, other, number * _SLOPES.get(shape.text, 1.0), math.copysign(1.0, opened.mean[node]), part)
+        if power == 1 and part < 0 and (constants or other >= 0):
             yield Edit(_TIMES, node, other)
 
     def _rank(
@@ -110,12 +115,14 @@ class Additions:
         return sized
 
 
-def _sites(opened: Opened) -> Ints:
+def _sites(opened: Opened, random: Random) -> Ints:
     layout = opened.layout
     sites = [(site.node, 0) for site in layout.sums]
     sites += [(node, 0) for factor in layout.factors for node in (factor.base, factor.node)]
     sites += [(number.node, 0) for number in layout.numbers if number.is_exponent]
     sites += [(site.node, 1) for site in layout.sums if not site.is_group] + [(term.node, 1) for term in layout.terms]
     root = layout.sums[-1].node
-    sites += [(root, 2), (root, -1)] if opened.least[root] > 0 else [(root, 2)]
-    return np.array(list(dict.fromkeys(sites)))
+    sites += [(node, power) for node in (root, random.choice(layout.terms).node) for power in (2, -1)]
+    parts = sorted({factor.base for factor in layout.factors if factor.kind not in VARIABLES})
+    shared = [(root, 1, part) for part in parts] + [(site.node, 0, part) for site in layout.sums for part in parts if part != site.node]
+    return np.array([(*site, -1) for site in dict.fromkeys(sites)] + random.sample(shared, min(len(shared), T.shared)))

@@ -21,11 +21,12 @@ from eqscout.search.auto.trees import MAX_COLUMNS, MAX_TOKENS, TREE, balance, co
 
 MAX_TREES = 6
 MAX_UNKNOWNS = 1 + MAX_COLUMNS + MAX_TREES
-BROOD = 32
+BROOD = 16
 _SIZE_CLASSES, _NICHES_PER_SIZE = 16, 48
 NICHES = _SIZE_CLASSES * _NICHES_PER_SIZE
 _REMEMBERED = 1 << 14
 _TREE_BITS = 5.0
+_FATIGUE = 2.0
 _FLOOR = 1e-26
 _DEPENDENT = 1e-20
 
@@ -36,11 +37,13 @@ MEMBER = np.dtype(
 
 ARCHIVE = np.dtype(
     [
-        ("logarithmic", np.int64),  # a special tree g gives the column log|g|; otherwise g times the target
+        ("logarithmic", np.int64),  # a special tree g gives the column log|g|; otherwise g times its partner
+        ("quadratic", np.int64),  # the second fixed column is the partner
         ("fixed", np.int64),
         ("measured", np.int64),
         ("most_trees", np.int64),
         ("thrift", np.float64),  # the weight of a formula's bits beside its error
+        ("special", np.float64),  # the share of new trees that are special
         ("filled", np.int64),
         ("occupied", np.int64, NICHES),
         ("score", np.float64, NICHES),  # infinite for an empty niche
@@ -54,7 +57,8 @@ ARCHIVE = np.dtype(
     align=True,
 )
 
-TARGET, WEIGHTS, WEIGHTED_TARGET, RESIDUAL, FINAL_RESIDUAL, DENOMINATOR, FIRST_TREE = range(7)
+# PARTNER is the weighted function of y that a special tree multiplies, and PARTNER_SLOPE its slope by the target.
+WEIGHTS, WEIGHTED_TARGET, PARTNER, PARTNER_SLOPE, RESIDUAL, FINAL_RESIDUAL, DENOMINATOR, FIRST_TREE = range(8)
 VECTORS = FIRST_TREE + MAX_TREES
 
 
@@ -62,7 +66,7 @@ class Habitat(NamedTuple):
     """The arrays of one read-out."""
 
     columns: Floats  # (variables, rows)
-    vectors: Floats  # (VECTORS, rows), named above; from FIRST_TREE on, the value of each tree
+    vectors: Floats  # (VECTORS, rows), named above; from FIRST_TREE on, each special tree times PARTNER_SLOPE
     basis: Floats  # (MAX_UNKNOWNS, rows)
     values: Floats  # (MAX_LENGTH, rows)
     members: Records  # (NICHES + 1,), the last being the candidate
@@ -125,8 +129,8 @@ def _choose_parent(archive: Record, members: Records, trees: Records, generator:
     """Copy a parent into the candidate. Returns the place of the tree to vary, which is last, and if it is new."""
     if archive.filled == 0 or uniform(generator) < 0.03:
         return 0, True
-    parent = _tournament(archive, 1 << (1 + below(generator, 7)), generator)
-    archive.fatigue[parent] += 0.25
+    parent = _tournament(archive, 2 << below(generator, 6), generator)
+    archive.fatigue[parent] += _FATIGUE
     count, draw = members[parent].count, uniform(generator)
     varied = -1 if draw < 0.25 and count < archive.most_trees else below(generator, count)
     dropped = below(generator, count) if draw > 0.85 else -1
@@ -145,8 +149,9 @@ def _tournament(archive: Record, size: int, generator: Generator) -> int:
     winner, best = 0, math.inf
     for _ in range(size):
         niche = archive.occupied[below(generator, archive.filled)]
-        if archive.score[niche] + archive.fatigue[niche] < best:
-            winner, best = niche, archive.score[niche] + archive.fatigue[niche]
+        score = archive.score[niche] + archive.fatigue[niche]
+        if score < best:
+            winner, best = niche, score
     return winner
 
 
@@ -156,7 +161,7 @@ def _vary(archive: Record, trees: Records, last: int, is_new: bool, grammar: Rec
     tree, source, between, donor = trees[_CANDIDATE, last], trees[_SPARES, 0], trees[_SPARES, 1], trees[_SPARES, 2]
     draw = uniform(generator)
     if (is_new and last == 0) or draw < (0.55 if is_new else 0.05):
-        tree.length, tree.special = 0, below(generator, 2)
+        tree.length, tree.special = 0, uniform(generator) < archive.special
         push_random(tree, grammar, generator, 0.72)
         return bool(tree.length <= MAX_TOKENS)
     if uniform(generator) < 0.4:
@@ -164,11 +169,11 @@ def _vary(archive: Record, trees: Records, last: int, is_new: bool, grammar: Rec
     if is_new:
         source = donor
     mutate(source, donor, tree, grammar, generator)
-    while tree.length <= MAX_TOKENS and uniform(generator) < 0.35:
+    while tree.length <= MAX_TOKENS and uniform(generator) < 0.4:
         copy_tree(tree, between)
         mutate(between, donor, tree, grammar, generator)
-    if uniform(generator) < (0.4 if is_new else 0.08):
-        tree.special = 1 - tree.special
+    if uniform(generator) < (0.8 if is_new else 0.16):
+        tree.special = uniform(generator) < archive.special
     return bool(tree.length <= MAX_TOKENS)
 
 
@@ -177,9 +182,11 @@ def _set_column(archive: Record, tree: Record, value: Floats, vectors: Floats, b
     column = basis[archive.fixed + index]
     if tree.special and archive.logarithmic:
         _log_size(column, value, vectors[WEIGHTS])
+    elif tree.special:
+        multiply(column, value, vectors[PARTNER])
+        multiply(vectors[FIRST_TREE + index], value, vectors[PARTNER_SLOPE])
     else:
-        multiply(column, value, vectors[WEIGHTED_TARGET if tree.special else WEIGHTS])
-        assign(vectors[FIRST_TREE + index], value)
+        multiply(column, value, vectors[WEIGHTS])
 
 
 @subroutine
@@ -235,13 +242,16 @@ def _offer(archive: Record, habitat: Habitat, last: int, niche: int, bits: float
     assign(vectors[FINAL_RESIDUAL], vectors[RESIDUAL])
     project_out(habitat.basis, slot, slot + 1, vectors[FINAL_RESIDUAL], coefficients)
     back_substitute(archive.triangle, 0, slot + 1, coefficients)
-    assign(vectors[DENOMINATOR], 1.0)
+    # The slope of the fitted equation by the target turns its residuals into the target's.
+    multiply_add(vectors[DENOMINATOR], vectors[PARTNER_SLOPE], -coefficients[1] if archive.quadratic else 0.0, 1.0)
     for k in range(last + 1):
         if candidate[k].special and not archive.logarithmic:
             multiply_add(vectors[DENOMINATOR], vectors[FIRST_TREE + k], -coefficients[archive.fixed + k], vectors[DENOMINATOR])
     squares = _squared_ratio(vectors[FINAL_RESIDUAL], vectors[DENOMINATOR])
     score = _score(archive, squares, bits, unknowns)
-    if not score < archive.score[niche] or _is_repeat(archive, squares, bits):
+    # A denominator of zero solves P - Q*t = 0 and says nothing.
+    vanishes = dot(vectors[DENOMINATOR], vectors[DENOMINATOR]) < 1e-8
+    if vanishes or not score < archive.score[niche] or _is_repeat(archive, squares, bits):
         return
     if archive.score[niche] == math.inf:
         archive.occupied[archive.filled] = niche

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from eqscout.arrays import Floats, Ints, Records
-from eqscout.formula.algebra import POSITIVE, Product
+from eqscout.formula.algebra import GROUP, POSITIVE, VARIABLES, Product, add, atom, scale
 from eqscout.formula.parser import parse
 from eqscout.kernels.evaluate import predict
 from eqscout.kernels.lanes import WIDTH
 from eqscout.kernels.program import FIXED, FREE, VARIABLE, new_programs, write_program
-from eqscout.kernels.rows import aligned_zeros
+from eqscout.kernels.rows import aligned_zeros, padded
 from eqscout.search.description import structure_of
 from eqscout.search.fitter import Fitter
-from eqscout.search.translation import Layout, instructions_of
+from eqscout.search.translation import instructions_of, programs_of
 
 _POWERS = (1.0, -1.0, 2.0, 0.5, -2.0, 3.0, -0.5, 4.0)
 _RANDOM_MONOMIALS = 64
@@ -31,6 +31,7 @@ class _Family(NamedTuple):
     programs: Records
     constants: int
     bits: float
+    may_be_angle: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Features:
     family: Ints
     constants: list[int]
     bits: Floats
+    arguments: list[int]
+    """The features that are simple enough to be the argument of a wave."""
 
     def __len__(self) -> int:
         return len(self.programs)
@@ -55,13 +58,15 @@ def _collect(families: list[_Family], fitter: Fitter) -> Features:
     programs = np.concatenate([family.programs for family in families] or [new_programs(0)])
     number = np.repeat(np.arange(len(families)), [len(family.programs) for family in families])
     values = predict(programs, fitter.inputs)
-    scale = np.abs(values).max(axis=1)
-    usable = np.flatnonzero((scale > 1e-150) & (scale < 1e150))
+    sizes = np.abs(values).max(axis=1)
+    usable = np.flatnonzero((sizes > 1e-150) & (sizes < 1e150))
     table = new_table(fitter, len(usable))
-    table[: values.shape[1], : len(usable)] = (values[usable] / scale[usable, None]).T
+    table[:, : len(usable)] = padded(values[usable] / sizes[usable, None]).T
     kept = [families[index] for index in number[usable]]
     bits = np.array([family.bits for family in kept])
-    return Features(programs[usable], table, scale[usable].tolist(), number[usable], [f.constants for f in kept], bits)
+    constants = [family.constants for family in kept]
+    arguments = [index for index, family in enumerate(kept) if family.may_be_angle]
+    return Features(programs[usable], table, sizes[usable].tolist(), number[usable], constants, bits, arguments)
 
 
 def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str], random: Random) -> Features:
@@ -80,13 +85,20 @@ def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str],
     for _ in range(_RANDOM_MONOMIALS if len(active) > 1 else 0):
         chosen = sorted(random.sample(active, random.randint(2, min(len(active), 4))))
         products.append(tuple((bases[column], random.choice((1.0, 1.0, -1.0, -1.0, 2.0, -2.0))) for column in chosen))
+    for trio in combinations(active, 3) if len(active) <= 4 else []:
+        products += [tuple(zip((bases[c] for c in trio), signs, strict=True)) for signs in product((1.0, -1.0), repeat=3)]
+    for first, second in combinations(active, 2):
+        # Only two columns of like size can be in the same unit.
+        if 0.2 < np.abs(fitter.inputs[:, first]).mean() / np.abs(fitter.inputs[:, second]).mean() < 5:
+            difference = add(atom(bases[first]), scale(atom(bases[second]), -1.0))
+            products += [(((GROUP, difference), exponent),) for exponent in (1.0, 2.0)]
     families = []
     for factors in dict.fromkeys(products):
         structure = structure_of(((factors, 1.0),), fitter.columns.bits)
         if structure.operators <= operators:
-            programs = new_programs(1)
-            write_program(programs[0], Layout.of(((factors, 1.0),)).instructions)
-            families.append(_Family(programs, 0, structure.bits))
+            programs = programs_of([((factors, 1.0),)])
+            angle = bool(factors) and all(abs(times) == 1 and base[0] in (GROUP, *VARIABLES) for base, times in factors)
+            families.append(_Family(programs, 0, structure.bits, angle))
     return _collect(families, fitter)
 
 
@@ -114,6 +126,10 @@ def _shapes(x: Floats) -> Iterator[tuple[str, str, float, list[tuple[float, ...]
         yield "exp(p*log(x/r))", "pow", 4, [(exponent, 0, middle) for exponent in (0.3, 0.7, 1.4, 2.5, 5)]
         yield "1/(p + x)", "add div", 7, [(mark, 0, 0) for mark in marks[::2]]
         yield "exp(p*(1/x - r))", "exp div", 7, [(k * middle, 0, 1 / middle) for k in (-20, -5, -1, 5)]
+    for side, edge in (1, low), (-1, low + span):
+        onsets = [(exponent, edge - side * k * span, side / span) for exponent in (-0.6, 0.4, 1.6) for k in (0.03, 0.4)]
+        yield "exp(p*log((x - q)*r))", "add pow", 10, onsets
+        yield "log((x - q)*r)", "add log", 9, [(0, edge - side * k * span, side / span) for k in (0.02, 0.15, 1)]
     yield "1/(p + x)", "add div", 7, [(k * span - low, 0, 0) for k in (0.1, -1.1, -1.5)]
     places = [(k / span, mark, 0.0) for mark in marks for k in (5, 14)]
     yield "exp(-(p*(x - q))**2)", "add exp square", 13, places

@@ -37,7 +37,8 @@ def rank_gains(
     by_feature: Floats,
     picks: Records,
 ) -> None:
-    """Fill `picks` (sites, PICKS). A site is an instruction u and a power m: the edit adds `c*g*u**m` to u.
+    """Fill `picks` (sites, PICKS). A site is an instruction u, a power m and an instruction h (or -1 for none):
+    the edit adds `c*g*h*u**m` to u.
 
     A score is the share of the squared error left, times the feature's handicap. `by_row` (2, rows) and
     `by_feature` (4, table's width) are room to work in.
@@ -50,6 +51,8 @@ def rank_gains(
         assign(direction, fitted.adjoints[node])
         for _ in range(power):
             multiply(direction, direction, fitted.values[node])
+        if sites[site, 2] >= 0:
+            multiply(direction, direction, fitted.values[sites[site, 2]])
         if power < 0:
             _divide(direction, direction, fitted.values[node])
         multiply(weights, direction, direction)

@@ -9,18 +9,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from random import Random
 from typing import NamedTuple
 
-import numpy as np
-
 from eqscout.arrays import Record
-from eqscout.formula.algebra import Sum
+from eqscout.formula.algebra import POSITIVE, Sum
 from eqscout.formula.rewrites import attempt, rewrites
-from eqscout.kernels.program import VARIABLE
 from eqscout.search.auto.additions import Addition, Additions
-from eqscout.search.auto.reshaping import Reshaper
+from eqscout.search.auto.power_laws import with_free_powers, with_rounded_powers
+from eqscout.search.auto.reshaping import LONGEST_PROGRAM, Reshaper
 from eqscout.search.auto.tuning import T
 from eqscout.search.description import Structure, structure_of
 from eqscout.search.editor import Editor, Opened
@@ -30,7 +29,6 @@ from eqscout.search.translation import Freedom, Layout, Sharing
 
 _FIRST_LEVEL = 2
 _MOST_BITS = 170
-_LONGEST_PROGRAM = 72
 _QUEUE = 400
 _NEARLY_EXACT = 1e-9
 
@@ -43,6 +41,8 @@ class Taste:
     """Halvings of the error that one bit of structure must pay for."""
     dislikes: dict[str, float]
     most_constants: int
+    fits_everything: bool
+    """Exact coefficients are fitted and counted like any other, as suits a law in real units."""
 
 
 class _Known(NamedTuple):
@@ -66,8 +66,9 @@ class Growth:
         self._taste, self._random, self._report = taste, random, report
         self.additions = Additions(editor, active, operators, random)
         plain = self.additions.plain.programs
-        variables = np.flatnonzero((plain["length"] == 1) & (plain["code"][:, 0] == VARIABLE)).tolist()
-        self._reshaper = Reshaper(operators, variables, len(plain), random)
+        self.reshaper = Reshaper(editor, self.additions.plain, active, operators, random)
+        self._relaxable = [base for column in active if (base := self._fitter.columns.bases[column])[0] == POSITIVE]
+        self._errors_met: dict[tuple[int, float], float] = {}
         self._queues: dict[int, list[tuple[float, int, float, _Known | Record]]] = defaultdict(list)
         self._order = count()
         self._least_error: dict[Hashable, float] = {}
@@ -129,7 +130,7 @@ class Growth:
         if error > 0.95 * self._least_error.get(structure.key, math.inf) or not structure.operators <= self._operators:
             return
         self._least_error[structure.key] = error
-        level = max(structure.constants, _FIRST_LEVEL)
+        level = max(structure.constants + self._taste.fits_everything * structure.exact_coefficients, _FIRST_LEVEL)
         if error < self._records[level] or error < _NEARLY_EXACT:
             self._records[level] = min(error, self._records[level])
             self.formulas_built += 2
@@ -145,15 +146,15 @@ class Growth:
         fitter, random = self._fitter, self._random
         self.expansions += 1
         sharing = Sharing(random.choices(range(4), (1, 1, 4, 2))[0]) if visit else Sharing.SUBEXPRESSIONS
-        freedom = Freedom.ALL if visit % 2 else Freedom.OUTER
+        freedom = Freedom.ALL if visit % 2 or self._taste.fits_everything else Freedom.OUTER
         layout = Layout.of(formula, freedom, sharing)
-        if len(layout.instructions) > _LONGEST_PROGRAM:
+        if len(layout.instructions) > LONGEST_PROGRAM:
             return
         error = fitter.fit(layout.instructions, patience=40, gain=1e-4)
         if not 0 < error < math.inf:
             return
-        if visit == 0 and freedom == Freedom.OUTER and len(layout.numbers) == structure.constants:
-            self._report(fitter.price_last_fit(fitter.canonical(fitter.program) or formula, structure))
+        if visit == 0 and len(layout.numbers) == structure.constants:
+            self._report(fitter.price_last_fit(formula, structure))
         opened = self._editor.open(formula, layout, error)
         if error < 0.9 * queued_error:
             self._admit(fitter.program, error)
@@ -161,16 +162,27 @@ class Growth:
             return
         self._try_edits(opened, structure, visit)
         if visit == 0:
-            if len(Layout.of(formula, Freedom.ALL).numbers) > len(layout.numbers):
+            if structure.constants + structure.exact_coefficients > len(layout.numbers):
                 self.offer(formula, Freedom.ALL)
             if T.snapall and structure.constants > 2 and (rounder := snapped(formula, 0.12, 5.0)) != formula:
                 self.offer(rounder)
+        if len(self._relaxable) > 1 and random.random() < T.relax * min(0.15 * (len(self._relaxable) - 1), 0.7):
+            self._relax(formula, error)
         if ways := rewrites(formula):
             for rewrite in random.sample(ways, min(len(ways), T.rewrites)):
                 self.offer(attempt(rewrite))
 
+    def _relax(self, formula: Sum, error: float) -> None:
+        """Let terms take any power of any variable, fit those powers all at once, and round them again."""
+        room = (self._rows - 4 - 2 * len(formula)) // len(self._relaxable)
+        if loose := attempt(partial(with_free_powers, formula, self._relaxable, min(room, 3), self._random)):
+            self.formulas_built += 2
+            if self._fitter.fit(Layout.of(loose, Freedom.ALL).instructions, patience=15, gain=1e-2) < 0.7 * error:
+                fitted = self._fitter.canonical(self._fitter.program) or ()
+                self.offer(attempt(partial(with_rounded_powers, fitted)), Freedom.ALL)
+
     def _try_edits(self, opened: Opened, structure: Structure, visit: int) -> None:
-        edits = [Addition(edit, 0, 0.0) for edit in self._reshaper.propose(opened, T.reshapes, visit == 0)]
+        edits = [Addition(edit, 0, 0.0) for edit in self.reshaper.propose(opened, visit)]
         if visit == 0 or self._random.random() < 0.3:
             edits += [Addition(edit, 0, 0.0) for edit in pruning_edits(opened)]
         if opened.constants + 1 < self._rows and opened.error > _NEARLY_EXACT:
@@ -180,19 +192,18 @@ class Growth:
         bars = [min(opened.error * (progress if more > 0 else T.side if more == 0 else T.prune), 1.0) for more in added]
         self.fits += len(edits)
         found = self._editor.improvements([edit for edit, _, _ in edits], bars, self.additions.programs)
-        errors_met = {round(math.log(opened.error), 5)}
         urgent = []
         for index, error, program in found:
             error = max(error, 1e-16)
             edit, _, feature_bits = edits[index]
-            if added[index] >= 0 and round(math.log(error), 5) in errors_met:
-                continue
-            errors_met.add(round(math.log(error), 5))
             level = max(opened.constants + added[index], _FIRST_LEVEL)
+            bits, mark = structure.bits + edit.template.bits + feature_bits, (level, round(math.log(error), 5))
+            if self._errors_met.get(mark, math.inf) <= bits:
+                continue
+            self._errors_met[mark] = bits
             if error < _NEARLY_EXACT or error < 0.5 * self._records[level]:
                 urgent.append((error, index, program.copy()))
             elif level <= self._taste.most_constants:
-                bits = structure.bits + edit.template.bits + feature_bits
                 priority = self._priority(error, bits, structure.operators | edit.template.functions)
                 heapq.heappush(self._queues[level], (priority, next(self._order), error, program.copy()))
         for error, _, program in sorted(urgent):

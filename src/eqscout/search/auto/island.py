@@ -8,14 +8,12 @@ import numpy as np
 
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.random import new_generator
-from eqscout.search.auto.evolution import BROOD
+from eqscout.search.auto.breeder import Breeder
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.growth import Growth, Taste
 from eqscout.search.auto.power_laws import power_laws
-from eqscout.search.auto.readouts import READ_OUTS, Population
-from eqscout.search.auto.trees import MAX_COLUMNS, new_grammar
+from eqscout.search.auto.trees import MAX_COLUMNS
 from eqscout.search.auto.tuning import T
-from eqscout.search.bandit import upper_confidence_arm
 from eqscout.search.columns import Columns
 from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
@@ -25,7 +23,6 @@ from eqscout.search.problem import Problem
 from eqscout.search.tidy import Tidier
 
 _SLICE = 0.03
-_CANDIDATES_A_TURN = 8000
 
 
 class AutoIsland:
@@ -38,9 +35,9 @@ class AutoIsland:
         self._columns, self._number, self._warm = columns, number, warm
         self._operators = expressible(problem.operators)
         self._editors = [Editor(Fitter(problem, columns, shape)) for shape in noise_shapes(problem.target)]
-        self._generator = new_generator(seed)
         self._random = Random(int(seed.generate_state(1)[0]))
         self._vectors = len(self._editors[0].fitter.rows.target) / 8
+        self._breeder = Breeder(self._operators, new_generator(seed), self._random)
         self._found_exact = False
         self._turns = self._search()
 
@@ -70,27 +67,18 @@ class AutoIsland:
             growth.offer(formula)
         self.work += 0.01
         yield
-        grammar, thrift = new_grammar(active, self._operators), T.lam * (random.choice((0.5, 0.75, 1.0, 1.4)) if restart else 0.75)
-        possible = [Population(r, fitter, active, grammar, thrift) for r in READ_OUTS if r.needs <= self._operators and r.name not in T.readouts]
-        populations = [population for population in possible if population.viable]
-        visits, scores = np.zeros(len(populations)), np.zeros(len(populations))
+        self._breeder.move_to(fitter, active)
         share = T.share or {1: 0.85, 2: 0.75, 3: 0.55}.get(len(active), 0.4)
         evolved = grown = 0.0
         levels: list[int] = []
         while evolved + grown < span:
             before = self._growth_work(growth)
             levels = levels or [level for level in growth.levels if level <= 7 or random.random() < 0.5]
-            if populations and (not levels or evolved * share <= grown * (1 - share)):
-                rewards = 1 / (1 + (scores - scores.min()) / 24)
-                arm = upper_confidence_arm(rewards, visits, T.explore)
-                population = populations[arm]
-                broods = math.ceil(_CANDIDATES_A_TURN * 3 / self._vectors**0.5 / 1.7 / BROOD)
-                scored = population.evolve(self._generator, broods)
-                visits[arm] += 1 / population.read_out.prior
-                scores[arm] = min(population.best_score, 1e3)
-                for formula in population.news(T.news):
+            if not levels or evolved * share <= grown * (1 - share):
+                work, scored, formulas = self._breeder.take_turn(self.findings)
+                for formula in formulas:
                     growth.offer(formula)
-                work = broods * BROOD * (2.6e-7 + 3e-8 * self._vectors) + self._growth_work(growth) - before + 2e-4
+                work += self._growth_work(growth) - before
                 evolved += work
                 self.candidates += scored
             else:
@@ -109,6 +97,7 @@ class AutoIsland:
             steps * (1.0e-6 + 3.3e-7 * self._vectors)
             + growth.additions.cells * (5e-10 + 4e-10 * self._vectors)
             + (growth.formulas_built + self._tidier.formulas_built) * 1.3e-4
+            + growth.reshaper.screened * (1.5e-7 + 2.5e-8 * self._vectors)
             + growth.expansions * 8e-4
         )
 
@@ -143,8 +132,8 @@ class AutoIsland:
     def _choose_taste(self, restart: int) -> Taste:
         random = self._random
         if restart == 0:
-            return Taste(0.11 * T.thrift, {}, T.maxk)
+            return Taste(0.11 * T.thrift, {}, T.maxk, False)
         options = {"exp": (0, 0, -0.7, 3), "log": (0, 4), "sin": (0, 4), "pow": (0, 0, 2, 4)}
         dislikes = {name: T.dislike * random.choice(choices) for name, choices in options.items()}
         dislikes["cos"] = dislikes["sin"]
-        return Taste(random.choice((0.11, 0.22)) * T.thrift, dislikes, random.choice((6, T.maxk, T.maxk)))
+        return Taste(random.choice((0.11, 0.22)) * T.thrift, dislikes, random.choice((6, T.maxk, T.maxk)), random.random() < T.slots)

@@ -6,11 +6,12 @@ meeting in the middle: every choice for half of the variables is sorted, and loo
 
 from collections.abc import Iterator
 from functools import reduce
+from random import Random
 
 import numpy as np
 
 from eqscout.arrays import Floats
-from eqscout.formula.algebra import POSITIVE, Base, Sum, atom, constant, multiply, power
+from eqscout.formula.algebra import POSITIVE, VARIABLES, Base, Sum, add, atom, constant, function, multiply, power, rebuild, sums_within
 
 # The likeliest first, since only a part of the list is tried when there are many variables.
 _EXPONENTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4, 1.5, -1.5, 5, -5, 1 / 3, -1 / 3, 2 / 3, -2 / 3, 0.25, -0.25])
@@ -36,6 +37,30 @@ def power_laws(inputs: Floats, target: Floats, bases: list[Base]) -> Iterator[Su
             for base, exponent in zip(bases, exponents.round(14).tolist(), strict=True)
         )
         yield reduce(multiply, powers, constant(1.0))
+
+
+def with_free_powers(formula: Sum, variables: list[Base], count: int, random: Random) -> Sum:
+    """The formula with `count` of its terms multiplied by a fitted power, nearly 0, of every variable."""
+    terms = [term for inner in sums_within(formula) for term in inner if term[0] or len(inner) > 1]
+    chosen = random.sample(terms, min(len(terms), random.randint(1, count)))
+
+    def relaxed(a: Sum) -> Sum:
+        total: Sum = ()
+        for product, coefficient in a:
+            term = constant(coefficient)
+            for base, exponent in product:
+                inner = atom(base) if base[0] in VARIABLES else function(base[0], relaxed(base[1]))
+                term = multiply(term, power(inner, exponent))
+            if (product, coefficient) in chosen:
+                term = multiply(term, ((tuple((base, 1e-6 * random.random()) for base in variables), 1.0),))
+            total = add(total, term)
+        return total
+
+    return relaxed(formula)
+
+
+def with_rounded_powers(formula: Sum) -> Sum:
+    return rebuild(formula, exponent=lambda value: round(value) if abs(value - round(value)) < 0.35 else round(2 * value) / 2)
 
 
 def _small_exponents(logs: Floats, goal: Floats) -> list[Floats]:

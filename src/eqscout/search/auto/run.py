@@ -6,7 +6,7 @@ import numpy as np
 
 from eqscout.arrays import Records
 from eqscout.formula.algebra import Sum, rebuild
-from eqscout.kernels.program import MAX_LENGTH, new_programs, read_program, write_program
+from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.island import AutoIsland
@@ -14,7 +14,7 @@ from eqscout.search.columns import Columns
 from eqscout.search.engine import State
 from eqscout.search.fitter import Candidate
 from eqscout.search.problem import Problem
-from eqscout.search.translation import Layout, sum_of
+from eqscout.search.translation import programs_of, sum_of
 
 _STATE_VERSION = 1
 
@@ -55,7 +55,7 @@ class AutoRun:
         return self._work >= self._finish_at
 
     def programs(self) -> Records:
-        return _programs([found.formula for found in self._gather()])
+        return programs_of([found.formula for found in self._gather()])
 
     def state(self) -> State:
         """Formulas in the user's own variables, since the origins of the other columns follow the rows."""
@@ -63,7 +63,7 @@ class AutoRun:
         for found in self._gather():
             with suppress(ArithmeticError, ValueError):
                 formulas.append(rebuild(found.formula, variable=self._columns.from_zero))
-        return {"version": np.array(_STATE_VERSION), "auto_programs": _programs(formulas)}
+        return {"version": np.array(_STATE_VERSION), "auto_programs": programs_of(formulas)}
 
     def _restore(self, state: State | None) -> list[Sum]:
         if state is None or "auto_programs" not in state or state["version"] != _STATE_VERSION:
@@ -84,12 +84,5 @@ class AutoRun:
 def _second_thoughts(exact: Candidate) -> float:
     """The work to spend on looking for something shorter than an exact formula: none, if it is short."""
     length = exact.structure.bits + 8 * exact.structure.constants
-    return (max(length - 65, 0) / 60) ** 2
-
-
-def _programs(formulas: list[Sum]) -> Records:
-    listings = [code for formula in formulas if len(code := Layout.of(formula).instructions) <= MAX_LENGTH]
-    programs = new_programs(len(listings))
-    for program, instructions in zip(programs, listings, strict=True):
-        write_program(program, instructions)
-    return programs
+    # Long approximations get down to 1e-12 or so, and only the law itself gets to the last digit.
+    return (max(length - 65, 0) / 60) ** 2 if exact.to_the_last_digit else (max(length - 50, 0) / 15) ** 2

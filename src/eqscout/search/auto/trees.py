@@ -14,6 +14,7 @@ MAX_TOKENS = 24
 MAX_COLUMNS = 12
 _DRAWS = 64
 _SQUARE, _SQRT, _INV = CODES["square"], CODES["sqrt"], CODES["inv"]
+_SIN, _COS = CODES["sin"], CODES["cos"]
 
 TREE = np.dtype(
     [
@@ -214,8 +215,10 @@ def balance(tree: Record, program: Record, values: Floats, row: int, spare: Reco
             continue
         scaled = tree.code[i - 1] == MUL and tree.code[i - 2] == FREE
         chance = 0.03 if 0.02 < ratio < 50 or (scaled and 1e-7 < ratio < 1e7) else 0.5 if 1e-4 < ratio < 1e4 else 0.9
+        wave = code == _SIN or code == _COS  # its frequency has no slope to climb, so it must be drawn often
+        chance = max(chance, 0.15 if scaled else 0.35) if wave else chance
         if tree.length <= MAX_TOKENS - 2 and 0 < ratio < math.inf and uniform(generator) < chance:
-            factor = ratio * math.exp(1.5 * normal(generator))
+            factor = ratio * math.exp(normal(generator) + 1.5 if wave else 1.5 * normal(generator))
             if scaled or tree.code[i - 1] == FREE:
                 tree.value[i - 1 - scaled] *= factor
             elif tree.code[i - 1] == FIXED:
