@@ -126,6 +126,19 @@ def linearise(program: Record, rows: Rows, work: Workspace) -> int:
     return count
 
 
+@kernel
+def sensitivity_bits(program: Record, rows: Rows, work: Workspace) -> float:
+    """The digits, in bits, that the constants just fitted need beyond the precision of the result itself.
+
+    A frequency or the place of a narrow peak needs many. Constants that make up for each other need fewer.
+    """
+    plan, bits = work.plans[0], 0.0
+    for k in range(linearise(program, rows, work)):
+        effect = abs(program.value[plan.slots[k]]) * plan.triangle[k, k] / math.sqrt(rows.measured)
+        bits += math.log2(max(effect, 0.25))
+    return bits
+
+
 @subroutine
 def _make_plan(program: Record, plan: Record) -> bool:
     last = program.length - 1

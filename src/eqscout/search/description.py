@@ -16,6 +16,9 @@ _FACTOR_BITS = OPERATORS["mul"].cost
 _GROUP_BITS = 2.0
 _NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance fits often do
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
+_EXACT_COEFFICIENT_BITS = 9.0  # a measured quantity has a unit, and so is seldom multiplied by exactly 1
+_FEW_ROWS = 9
+_STEEPEST = 200  # a higher power is a step in disguise, which is no operator of ours
 _EVIDENCE_BITS = 24.0  # an exact fit must save this much, or a search of millions could hit it by luck
 
 
@@ -82,7 +85,7 @@ class _Reader:
         if exponent % 1:
             self.operators.add("pow" if exponent % 0.125 else "sqrt")
         if abs(exponent) >= 2:
-            self.operators.add("square")
+            self.operators.add("square" if abs(exponent) < _STEEPEST else "step")
         key = self._number(exponent)
         self.bits += 0.0 if key else OPERATORS["pow"].cost
         return key
@@ -105,7 +108,9 @@ def structure_of(a: Sum, column_bits: list[float]) -> Structure:
     key = reader.read(a)
     count = len(reader.fitted)
     operators = frozenset(reader.operators - {GROUP})
-    return Structure((key, count), count, reader.bits, operators, frozenset(reader.columns), reader.exact_coefficients)
+    return Structure(
+        (key, count), count, reader.bits, operators, frozenset(reader.columns), reader.exact_coefficients
+    )
 
 
 _IMPLIED = {
@@ -124,15 +129,20 @@ def expressible(operators: tuple[str, ...]) -> frozenset[str]:
     return frozenset(operators).union(*(_IMPLIED.get(name, ()) for name in operators))
 
 
-def description_bits(structure: Structure, error: float, rows: int) -> float:
+def description_bits(structure: Structure, error: float, rows: int, *, noisy: bool) -> float:
     """The length of formula and data together, less that of the data alone.
 
     A formula whose relative error is `error` saves log2(1/error) bits on each row. Each fitted constant must be
     written to the same precision, so it costs a row's saving: three constants on three rows explain nothing.
     """
     saving = -math.log2(error)
-    per_constant = max(saving, 0.0) + CONSTANT_BITS + 0.5 * math.log2(rows)
-    return structure.bits + structure.constants * per_constant - rows * saving
+    form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
+    if noisy:
+        # On a few rough rows most forms draw the same curve, so the choice among them is not paid for in full.
+        form = (form + _EXACT_COEFFICIENT_BITS * structure.exact_coefficients) * max(
+            rows / (rows + _FEW_ROWS), 0.5
+        )
+    return form + structure.constants * max(saving, 0.0) - rows * saving
 
 
 def is_convincing(bits: float) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqscout.arrays import Record
 from eqscout.formula.algebra import Sum
-from eqscout.kernels.constants import fit_constants, new_workspace
+from eqscout.kernels.constants import fit_constants, new_workspace, sensitivity_bits
 from eqscout.kernels.evaluate import new_values
 from eqscout.kernels.poles import has_pole
 from eqscout.kernels.program import MAX_LENGTH, Instruction, new_programs, read_program, write_program
@@ -18,8 +18,9 @@ from eqscout.search.noise import NoiseShape
 from eqscout.search.problem import Problem
 from eqscout.search.translation import Freedom, Layout, sum_of
 
+BUILDING_WORK = 1.5e-4
+"""To put one formula in canonical form, in units of about a second."""
 _PROBES = 256
-_UNEVEN_NOISE_BITS = 4.0
 
 
 class Candidate(NamedTuple):
@@ -48,6 +49,11 @@ class Fitter:
         between = share * self.inputs[ends[0]] + (1 - share) * self.inputs[ends[1]]
         probes = np.vstack([self.inputs, between])
         self._probes, self._probe_values = padded(probes.T), new_values(len(probes))
+
+    @property
+    def work_done(self) -> float:
+        """By the compiled fitter, in units of about a second."""
+        return int(self.work.plans["steps"][0]) * (1e-6 + 4e-8 * len(self.rows.target))
 
     def fit(self, instructions: list[Instruction], patience: int = 60, gain: float = 1e-7) -> float:
         """Fit a copy of a program, which is left in `self.program`, and return its weighted RMS error."""
@@ -80,10 +86,19 @@ class Fitter:
             residual = self.noise.error(predictions)
         error = min(max(residual, self.noise.rounding), 1e300)
         matches = self.noise.is_rounding(error)
-        bits = description_bits(structure, error, self.distinct_rows)
+        bits = description_bits(structure, error, self.distinct_rows, noisy=not matches)
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
-        if self.noise.knee < math.inf and not matches:
-            bits += _UNEVEN_NOISE_BITS
+        if not matches:
+            bits += sensitivity_bits(self.program, self.rows, self.work)
         return Candidate(formula, structure, error, bits, exact, residual < 0.1 * self.noise.rounding)
+
+
+def likeliest_noise(fitters: list[Fitter], leaders: list[Candidate | None]) -> int:
+    """Which fitter's shape of noise gives the shortest description, given the best formula under each."""
+    lengths = [
+        leader.bits + fitter.noise.handicap(leader.error, fitter.distinct_rows) if leader else math.inf
+        for fitter, leader in zip(fitters, leaders, strict=True)
+    ]
+    return lengths.index(min(lengths))

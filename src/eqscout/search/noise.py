@@ -39,6 +39,17 @@ class NoiseShape:
     def is_rounding(self, error: float) -> bool:
         return error <= _CANCELLATION + 4 * self.rounding
 
+    def handicap(self, error: float, rows: int) -> float:
+        """The bits by which this shape must beat constant noise.
+
+        A relative error of tens of per cent is more often misfit than noise, and weighting by it would spoil
+        the fit where the target is large. Then only a target that spans decades can make up the handicap.
+        """
+        if self.knee == np.inf or self.is_rounding(error):
+            return 0.0
+        relative = error * self.unit / self._typical / self.knee
+        return 3.0 + 2.5 * rows * min(relative / 0.1, 1.0) ** 2
+
     def error(self, predictions: Floats) -> float:
         """The RMS error on the scale on which this noise is constant. For small errors, the weighted one."""
         if self.knee == np.inf:

@@ -15,9 +15,9 @@ from eqscout.search.islands import SearchProgress, run_islands
 from eqscout.search.outcome import Outcome
 from eqscout.search.pool import Pool
 from eqscout.search.problem import Problem
-from eqscout.search.selection import FITTED_ROWS, pareto_front, rank_formulas
+from eqscout.search.selection import TIDIED_ROWS, pareto_front, rank_formulas
 
-_SECONDS_AFTER_INTERRUPT = 0.3
+_SECONDS_AFTER_INTERRUPT = 0.2
 
 
 def search(
@@ -39,7 +39,7 @@ def search(
         if columns.varying and np.ptp(problem.target) > 0:
             run = engine.start(problem, state, seed)
             searching = time_limit and time_limit - min(
-                0.15 * time_limit, 0.25 + 4e-5 * min(problem.rows, FITTED_ROWS)
+                0.15 * time_limit, 0.25 + 4e-4 * min(problem.rows, TIDIED_ROWS)
             )
             try:
                 run_islands(run, jobs, effort, clock, searching, progress)
@@ -48,8 +48,8 @@ def search(
             programs, state, candidates = run.programs(), run.state(), run.candidates
 
         def finish(deadline: float) -> Outcome:
-            pool = Pool.scored(programs, problem.sample(2048), columns)
-            ranking = rank_formulas(pool, problem, lambda: clock.seconds() > deadline)
+            pool = Pool.scored(programs, problem.sample(TIDIED_ROWS), columns)
+            ranking = rank_formulas(pool, problem, lambda: clock.seconds() - deadline)
             if not ranking:
                 raise InputError(
                     "The target's values are too large or too small to work with. Change its unit."
@@ -60,7 +60,7 @@ def search(
 
         if not interrupted:
             try:
-                return finish(math.inf if time_limit is None else time_limit + 0.15)
+                return finish(math.inf if time_limit is None else time_limit - 0.05)
             except KeyboardInterrupt:
                 interrupted = True
         return finish(clock.seconds() + _SECONDS_AFTER_INTERRUPT)
@@ -73,4 +73,4 @@ def _load_tidying() -> None:
     problem = Problem(("x",), inputs, inputs[:, 0], ("mul",))
     programs = new_programs(1)
     write_program(programs[0], [(VARIABLE, 0, 0, 0.0)])
-    rank_formulas(Pool.scored(programs, problem, Columns.of(problem.names, inputs)), problem, bool)
+    rank_formulas(Pool.scored(programs, problem, Columns.of(problem.names, inputs)), problem, lambda: -1.0)

@@ -1,17 +1,15 @@
 """From an engine's pool to tidy formulas, ranked by description length."""
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
 
 import numpy as np
 
 from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, constant
 from eqscout.formula.presentation import present, reading_effort
-from eqscout.search.columns import Columns
 from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
-from eqscout.search.fitter import Candidate, Fitter
+from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
 from eqscout.search.noise import noise_shapes, root_mean_square
 from eqscout.search.outcome import Entry
 from eqscout.search.pool import Pool
@@ -22,93 +20,82 @@ from eqscout.search.translation import Freedom
 
 FITTED_ROWS = 20_000
 """Constants are fitted on at most this many rows."""
-_TIDIED_ROWS = 2048
-_CONSIDERED = 60
+TIDIED_ROWS = 2048
+_CONSIDERED = 80
 _RIVALS = 6
-_FRONT = 10
+_FRONT = 12
 _FORMS = 8
+_GRACE = 0.2
 
 
-class _Finalist(NamedTuple):
-    candidate: Candidate
-    shape: int
-    """Which shape of noise suits it best."""
+def rank_formulas(pool: Pool, problem: Problem, overdue: Callable[[], float]) -> list[Entry]:
+    """The best formulas and a front of others, the shortest description first.
 
-
-def rank_formulas(pool: Pool, problem: Problem, hurry: Callable[[], bool]) -> list[Entry]:
-    """The best formulas and a front of shorter ones, the shortest description first.
-
-    Once `hurry` is true, only what it takes to have an answer is done.
+    `overdue` gives the seconds past the deadline. From 0 on nothing more is tidied, and soon after that the
+    list is cut short.
     """
     fitted_on = problem.sample(FITTED_ROWS)
-    tidied_on = fitted_on.sample(_TIDIED_ROWS)
+    tidied_on = fitted_on.sample(TIDIED_ROWS)
     shapes = noise_shapes(fitted_on.target)
     fitters = [Fitter(tidied_on, pool.columns, shape.for_target(tidied_on.target)) for shape in shapes]
-    tidiers = [Tidier(Editor(fitter), expressible(problem.operators)) for fitter in fitters]
-    final = (
-        fitters if tidied_on is fitted_on else [Fitter(fitted_on, pool.columns, shape) for shape in shapes]
-    )
+    settled = _settle(pool, fitters, overdue)
+    chosen = likeliest_noise(fitters, [min(found, key=_bits, default=None) for found in settled])
+    fitter = fitters[chosen]
+    tidier = Tidier(Editor(fitter), expressible(problem.operators), lambda: overdue() > 0)
 
-    settled = _settle(pool, fitters, hurry)
-    tidy: list[_Finalist] = []
-    for place, (candidate, shape) in enumerate(_shortlist(settled)):
-        if tidy and hurry():
-            break
-        detours = 0 if place > 1 else 12 if candidate.exact else 3
-        forms = tidiers[shape].tidy(candidate, detours, hurry)
-        tidy.append(_Finalist(_most_readable(forms[:_FORMS], pool.columns, problem), shape))
+    def most_readable(forms: list[Candidate]) -> Candidate:
+        """Several forms of one function have one price, that of the first."""
+        trees = {
+            form.formula: present(form.formula, pool.columns.spellings, problem.operators) for form in forms
+        }
+        return forms[0]._replace(formula=min(trees, key=lambda formula: reading_effort(trees[formula])))
+
+    shortlist = _shortlist(settled[chosen])
+    tidy = [most_readable(tidier.tidy(found, 12 if found.exact else 3)[:_FORMS]) for found in shortlist[:2]]
+    # The others only lose their dead parts, or the whole front would slide into the best formula.
+    tidy += [tidier.tidy(found, 0, keep_error=not found.exact)[0] for found in shortlist[2:]]
+    final = fitter if tidied_on is fitted_on else Fitter(fitted_on, pool.columns, shapes[chosen])
     entries: dict[str, Entry] = {}
-    for candidate, shape in _shortlist(tidy):
-        if entries and hurry():
+    for candidate in _shortlist(tidy):
+        if entries and overdue() > _GRACE:
             break
-        entry = _entry(candidate, final[shape], problem)
+        entry = _entry(candidate, final, problem)
         if entry.error < np.inf:
             entries.setdefault(str(entry.formula), entry)
     return list(entries.values())
 
 
-def _settle(pool: Pool, fitters: list[Fitter], hurry: Callable[[], bool]) -> list[_Finalist]:
-    def best_shape(formula: Sum | None) -> list[_Finalist]:
-        found: list[_Finalist] = []
-        for shape, fitter in enumerate(fitters):
-            if candidate := fitter.settle(formula):
-                found.append(_Finalist(candidate, shape))
-                if candidate.exact and candidate.error == fitter.noise.rounding:
-                    break
-        return sorted(found, key=lambda finalist: finalist.candidate.bits)[:1]
+def _bits(candidate: Candidate) -> float:
+    return candidate.bits
 
+
+def _settle(pool: Pool, fitters: list[Fitter], overdue: Callable[[], float]) -> list[list[Candidate]]:
+    """The most promising formulas, and a bare constant, fitted under each shape of noise."""
     level = fitters[0].settle(constant(1.0), Freedom.OUTER)
-    finalists = best_shape(level.formula if level else ())
-    for index in pool.most_promising(_CONSIDERED):
-        if len(finalists) > 3 and hurry():
+    formulas: list[Sum | None] = [level.formula if level else ()]
+    formulas += [fitters[0].canonical(pool.programs[index]) for index in pool.most_promising(_CONSIDERED)]
+    settled: list[list[Candidate]] = [[] for _ in fitters]
+    for place, formula in enumerate(dict.fromkeys(formulas)):
+        if place > 8 and overdue() > 0:
             break
-        finalists += best_shape(fitters[0].canonical(pool.programs[index]))
-    return finalists
+        for fitter, found in zip(fitters, settled, strict=True):
+            found += filter(None, [fitter.settle(formula)])
+    return settled
 
 
-def _shortlist(finalists: list[_Finalist]) -> list[_Finalist]:
-    """The shortest descriptions, then an even choice from the front of structure against error."""
-    distinct: dict[Hashable, _Finalist] = {}
-    for finalist in sorted(finalists, key=lambda finalist: finalist.candidate.bits):
-        distinct.setdefault(finalist.candidate.structure.key, finalist)
-    ranked = list(distinct.values())
-    front: list[_Finalist] = []
-    for finalist in sorted(
-        ranked, key=lambda f: f.candidate.structure.bits + 6 * f.candidate.structure.constants
+def _shortlist(candidates: list[Candidate]) -> list[Candidate]:
+    """The shortest descriptions, and an even choice from the front of structure against error."""
+    distinct: dict[Hashable, Candidate] = {}
+    for candidate in sorted(candidates, key=_bits):
+        distinct.setdefault(candidate.structure.key, candidate)
+    front: list[Candidate] = []
+    for candidate in sorted(
+        distinct.values(), key=lambda found: found.structure.bits + 6 * found.structure.constants
     ):
-        if not front or finalist.candidate.error < 0.98 * front[-1].candidate.error:
-            front.append(finalist)
-    chosen = [front[round(at)] for at in np.linspace(0, len(front) - 1, _FRONT)]
-    return [finalist for place, finalist in enumerate(ranked) if place < _RIVALS or finalist in chosen]
-
-
-def _most_readable(forms: list[Candidate], columns: Columns, problem: Problem) -> Candidate:
-    """Of several forms of one function, the easiest to read. The function's price is that of the first."""
-
-    def effort(form: Candidate) -> float:
-        return reading_effort(present(form.formula, columns.spellings, problem.operators))
-
-    return forms[0]._replace(formula=min(forms, key=effort).formula) if len(forms) > 1 else forms[0]
+        if not front or candidate.error < 0.98 * front[-1].error:
+            front.append(candidate)
+    chosen = [front[round(at)] for at in np.linspace(0, len(front) - 1, _FRONT)] if front else []
+    return [found for place, found in enumerate(distinct.values()) if place < _RIVALS or found in chosen]
 
 
 def _entry(candidate: Candidate, fitter: Fitter, problem: Problem) -> Entry:

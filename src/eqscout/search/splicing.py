@@ -64,12 +64,16 @@ def try_edits(
         draft.length = 0
         _copy(parent, draft)
         other = _copy(features[~edit.other], draft) if edit.other < 0 else edit.other
-        new, level = instantiate(template, edit.node, other, edit.third, edit.first, edit.second, draft, places[0])
+        new, level = instantiate(
+            template, edit.node, other, edit.third, edit.first, edit.second, draft, places[0]
+        )
         result = _repeat_dependents(parent, edit.node, new, draft, places[0])
         _keep_used(draft, result, child, places[1])
         if level >= 0:
             evaluate(child, rows.columns, 0, work.values, EVERY)
-            ratio = level_ratio(fitted.adjoints[edit.node], fitted.values[edit.node], work.values[places[1, new]])
+            ratio = level_ratio(
+                fitted.adjoints[edit.node], fitted.values[edit.node], work.values[places[1, new]]
+            )
             child.value[places[1, level]] = ratio
         errors[index] = math.sqrt(fit_constants(child, rows, work, 14, 0.01, edit.bar**2))
 
@@ -104,7 +108,9 @@ def _copy(source: Record, draft: Record) -> int:
 
 
 @subroutine
-def instantiate(template: Record, u: int, g: int, h: int, first: float, second: float, draft: Record, place: Ints) -> tuple[int, int]:
+def instantiate(
+    template: Record, u: int, g: int, h: int, first: float, second: float, draft: Record, place: Ints
+) -> tuple[int, int]:
     """Append the template. Returns where its result is, and its level constant (-1 for none)."""
     level = -1
     for i in range(template.length):

@@ -9,7 +9,7 @@ from eqscout.formula.algebra import Sum, rebuild
 from eqscout.formula.rewrites import attempt, rewrites
 from eqscout.search.description import structure_of
 from eqscout.search.editor import Editor
-from eqscout.search.fitter import Candidate
+from eqscout.search.fitter import BUILDING_WORK, Candidate
 from eqscout.search.pruning import coefficient_bits, pruning_edits, snapped
 from eqscout.search.translation import Freedom, Layout
 
@@ -17,26 +17,27 @@ _DETOUR_BITS = 16.0  # how much longer a form may be, and still be a step on the
 
 
 class Tidier:
-    def __init__(self, editor: Editor, operators: frozenset[str]) -> None:
+    def __init__(self, editor: Editor, operators: frozenset[str], hurry: Callable[[], bool] = bool) -> None:
         self._editor, self._fitter = editor, editor.fitter
-        self._operators = operators
-        self.formulas_built = 0
+        self._operators, self._hurry = operators, hurry
+        self.work = 0.0
 
-    def tidy(self, start: Candidate, detours: int, hurry: Callable[[], bool] = bool) -> list[Candidate]:
+    def tidy(self, start: Candidate, detours: int, *, keep_error: bool = False) -> list[Candidate]:
         """The shortest form, then others that are as exact and have as few constants.
 
-        The search goes best first, until `detours` forms in a row have led to nothing shorter.
+        The search goes best first, until `detours` forms in a row have led to nothing shorter. With
+        `keep_error`, it gives up no accuracy for brevity.
         """
         allowed = self._operators | start.structure.operators
         best, queue, idle = start, [(start.bits, 0, start)], 0
         seen: set[Hashable] = {start.structure.key}
         forms = [start]
-        while queue and idle <= detours and not hurry():
+        while queue and idle <= detours and not self._hurry():
             current = heapq.heappop(queue)[-1]
             idle += 1
             for formula in self._neighbours(current):
-                self.formulas_built += 1
-                if formula is None:
+                self.work += 2 * BUILDING_WORK
+                if formula is None or self._hurry():
                     continue
                 structure = structure_of(formula, self._fitter.columns.bits)
                 longer = (
@@ -51,7 +52,8 @@ class Tidier:
                 ):
                     continue
                 seen.add(structure.key)
-                if found := self._fitter.settle(formula):
+                found = self._fitter.settle(formula)
+                if found and not (keep_error and found.error > 1.02 * start.error):
                     forms.append(found)
                     heapq.heappush(queue, (found.bits, len(seen), found))
                     if found.bits < best.bits - 0.01:

@@ -49,8 +49,7 @@ class Additions:
         self._parts = new_table(fitter, _PARTS)
         self._by_row = aligned_zeros(2, len(fitter.rows.target))
         self._jitter = np.random.default_rng(random.getrandbits(32))
-        self.cells = 0
-        """How many products of a site, a feature and a constant have been ranked: the measure of work."""
+        self.work = 0.0
 
     def propose(self, opened: Opened, visit: int) -> list[Addition]:
         """The edits that promise most, ranked with more chance at each later visit, and a few at random."""
@@ -60,9 +59,13 @@ class Additions:
         for index in [0, *self._random.sample(shaped, min(len(shaped), 2))]:
             library = self._libraries[index]
             bits = library.bits + 7.0 * np.array(library.constants)
-            for score, site, feature, number in self._rank(opened, sites, library.table, library.family, bits, visit):
+            for score, site, feature, number in self._rank(
+                opened, sites, library.table, library.family, bits, visit
+            ):
                 other, size = ~(self._offsets[index] + feature), library.scale[feature]
-                options.append((score, site, other, number / size, library.constants[feature], library.bits[feature]))
+                options.append(
+                    (score, site, other, number / size, library.constants[feature], library.bits[feature])
+                )
         nodes = self._load_parts(opened)
         for score, site, part, number in self._rank(
             opened, sites, self._parts, np.arange(len(nodes)), np.full(len(nodes), T.part_bits), visit
@@ -79,10 +82,19 @@ class Additions:
             for edit in self._edits(opened, *sites[site].tolist(), other, number, constants)
         ]
 
-    def _edits(self, opened: Opened, node: int, power: int, part: int, other: int, number: float, constants: int) -> Iterator[Edit]:
+    def _edits(
+        self, opened: Opened, node: int, power: int, part: int, other: int, number: float, constants: int
+    ) -> Iterator[Edit]:
         for shape in (_TEMPLATES if part < 0 else _WITH_PART)[power]:
             if shape.functions <= self._operators:
-                yield Edit(shape, node, other, number * _SLOPES.get(shape.text, 1.0), math.copysign(1.0, opened.mean[node]), part)
+                yield Edit(
+                    shape,
+                    node,
+                    other,
+                    number * _SLOPES.get(shape.text, 1.0),
+                    math.copysign(1.0, opened.mean[node]),
+                    part,
+                )
         if power == 1 and part < 0 and (constants or other >= 0):
             yield Edit(_TIMES, node, other)
 
@@ -94,8 +106,18 @@ class Additions:
         handicap = np.exp(T.handicap * bits + T.jitter * min(visit, 3) * self._jitter.gumbel(size=len(bits)))
         picks = np.empty((len(sites), PICKS), PICK)
         by_feature = aligned_zeros(4, table.shape[1])
-        rank_gains(self._editor.fitted, opened.constants, sites, table, family, handicap, self._by_row, by_feature, picks)
-        self.cells += len(sites) * len(family) * (opened.constants + 3)
+        rank_gains(
+            self._editor.fitted,
+            opened.constants,
+            sites,
+            table,
+            family,
+            handicap,
+            self._by_row,
+            by_feature,
+            picks,
+        )
+        self.work += len(sites) * len(family) * (opened.constants + 3) * (5e-10 + 5e-11 * len(table))
         flat = picks.ravel()
         order = np.argsort(flat["score"])[: 2 * T.top]
         for place, (score, feature, number) in zip(order.tolist(), flat[order].tolist(), strict=True):
@@ -105,7 +127,9 @@ class Additions:
     def _load_parts(self, opened: Opened) -> list[tuple[int, float]]:
         """Make the formula's own parts features too. Using one again shares its constants."""
         layout = opened.layout
-        nodes = {factor.node for factor in layout.factors if factor.kind not in VARIABLES or factor.exponent != 1}
+        nodes = {
+            factor.node for factor in layout.factors if factor.kind not in VARIABLES or factor.exponent != 1
+        }
         nodes |= {site.node for site in layout.sums} | {term.node for term in layout.terms if term.product}
         sized = [(node, max(-opened.least[node], opened.greatest[node])) for node in sorted(nodes)]
         sized = [(node, size) for node, size in sized if 1e-150 < size < 1e150][:_PARTS]
@@ -120,9 +144,15 @@ def _sites(opened: Opened, random: Random) -> Ints:
     sites = [(site.node, 0) for site in layout.sums]
     sites += [(node, 0) for factor in layout.factors for node in (factor.base, factor.node)]
     sites += [(number.node, 0) for number in layout.numbers if number.is_exponent]
-    sites += [(site.node, 1) for site in layout.sums if not site.is_group] + [(term.node, 1) for term in layout.terms]
+    sites += [(site.node, 1) for site in layout.sums if not site.is_group] + [
+        (term.node, 1) for term in layout.terms
+    ]
     root = layout.sums[-1].node
     sites += [(node, power) for node in (root, random.choice(layout.terms).node) for power in (2, -1)]
     parts = sorted({factor.base for factor in layout.factors if factor.kind not in VARIABLES})
-    shared = [(root, 1, part) for part in parts] + [(site.node, 0, part) for site in layout.sums for part in parts if part != site.node]
-    return np.array([(*site, -1) for site in dict.fromkeys(sites)] + random.sample(shared, min(len(shared), T.shared)))
+    shared = [(root, 1, part) for part in parts] + [
+        (site.node, 0, part) for site in layout.sums for part in parts if part != site.node
+    ]
+    return np.array(
+        [(*site, -1) for site in dict.fromkeys(sites)] + random.sample(shared, min(len(shared), T.shared))
+    )

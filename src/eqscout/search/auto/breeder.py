@@ -42,7 +42,9 @@ class Breeder:
         """New populations will use this fitter. Those at work carry on, and tell their best again."""
         self._fitter, self._active = fitter, active
         self._arms = self._arms or [
-            _Arm(read_out) for read_out in READ_OUTS if set(read_out.needs.split()) <= self._operators and read_out.name not in T.readouts.split(",")
+            _Arm(read_out)
+            for read_out in READ_OUTS
+            if set(read_out.needs.split()) <= self._operators and read_out.name not in T.readouts.split(",")
         ]
         for arm in self._arms:
             if arm.population:
@@ -72,7 +74,9 @@ class Breeder:
         random, factor, active = self._random, constant(1.0), self._active
         if arm.turns > 1 and random.random() < T.divide * (0.5 if arm.read_out.logarithmic else 1):
             factor, separate = _known_factor(findings, random)
-            active = [column for column in active if column not in separate or random.random() < 0.15] or active
+            active = [
+                column for column in active if column not in separate or random.random() < 0.15
+            ] or active
         grammar = new_grammar(active, self._operators)
         thrift, trees = T.lam * random.choice((0.5, 0.75, 1.0)), random.choice(eval(T.trees))
         population = Population(arm.read_out, self._fitter, factor, active, grammar, thrift, trees)
@@ -90,7 +94,13 @@ def _known_factor(findings: Findings, random: Random) -> tuple[Sum, set[int]]:
     leaders = products[:12]
     product = products[int(random.random() ** 3 * len(products))]
     columns = [
-        {base[1] for inner in sums_within((((factor,), 1.0),)) for term, _ in inner for base, _ in term if base[0] in VARIABLES}
+        {
+            base[1]
+            for inner in sums_within((((factor,), 1.0),))
+            for term, _ in inner
+            for base, _ in term
+            if base[0] in VARIABLES
+        }
         for factor in product
     ]
     kept, separate = [], set()

@@ -17,7 +17,16 @@ from eqscout.kernels.least_squares import back_substitute, orthonormalise, proje
 from eqscout.kernels.loops import assign, dot, multiply, multiply_add, rowwise, summed
 from eqscout.kernels.program import FREE, VARIABLE
 from eqscout.kernels.random import Generator, below, uniform
-from eqscout.search.auto.trees import MAX_COLUMNS, MAX_TOKENS, TREE, balance, copy_tree, decode, mutate, push_random
+from eqscout.search.auto.trees import (
+    MAX_COLUMNS,
+    MAX_TOKENS,
+    TREE,
+    balance,
+    copy_tree,
+    decode,
+    mutate,
+    push_random,
+)
 
 MAX_TREES = 6
 MAX_UNKNOWNS = 1 + MAX_COLUMNS + MAX_TREES
@@ -89,7 +98,9 @@ def set_fixed_columns(archive: Record, basis: Floats) -> None:
 
 
 @kernel
-def evolve(archive: Record, habitat: Habitat, grammar: Record, program: Record, generator: Generator, broods: int) -> int:
+def evolve(
+    archive: Record, habitat: Habitat, grammar: Record, program: Record, generator: Generator, broods: int
+) -> int:
     """Breed `broods` broods, and return how many candidates were scored."""
     candidate, spares, scored = habitat.trees[_CANDIDATE], habitat.trees[_SPARES], 0
     residual = habitat.vectors[RESIDUAL]
@@ -118,14 +129,22 @@ def evolve(archive: Record, habitat: Habitat, grammar: Record, program: Record, 
                 bits, traits, constants = bits + more_bits, traits | more_traits, constants + more_constants
                 continue
             scored += 1
-            niche, unknowns = _niche(bits + more_bits, traits | more_traits, last), slot + 1 + constants + more_constants
-            if _score(archive, _estimate(habitat.basis, slot, residual), bits + more_bits, unknowns) < archive.score[niche]:
+            niche, unknowns = (
+                _niche(bits + more_bits, traits | more_traits, last),
+                slot + 1 + constants + more_constants,
+            )
+            if (
+                _score(archive, _estimate(habitat.basis, slot, residual), bits + more_bits, unknowns)
+                < archive.score[niche]
+            ):
                 _offer(archive, habitat, last, niche, bits + more_bits, unknowns)
     return scored
 
 
 @subroutine
-def _choose_parent(archive: Record, members: Records, trees: Records, generator: Generator) -> tuple[int, bool]:
+def _choose_parent(
+    archive: Record, members: Records, trees: Records, generator: Generator
+) -> tuple[int, bool]:
     """Copy a parent into the candidate. Returns the place of the tree to vary, which is last, and if it is new."""
     if archive.filled == 0 or uniform(generator) < 0.03:
         return 0, True
@@ -156,9 +175,16 @@ def _tournament(archive: Record, size: int, generator: Generator) -> int:
 
 
 @subroutine
-def _vary(archive: Record, trees: Records, last: int, is_new: bool, grammar: Record, generator: Generator) -> bool:
+def _vary(
+    archive: Record, trees: Records, last: int, is_new: bool, grammar: Record, generator: Generator
+) -> bool:
     """Make the candidate's last tree, from the first spare or anew. False if it came out too long."""
-    tree, source, between, donor = trees[_CANDIDATE, last], trees[_SPARES, 0], trees[_SPARES, 1], trees[_SPARES, 2]
+    tree, source, between, donor = (
+        trees[_CANDIDATE, last],
+        trees[_SPARES, 0],
+        trees[_SPARES, 1],
+        trees[_SPARES, 2],
+    )
     draw = uniform(generator)
     if (is_new and last == 0) or draw < (0.55 if is_new else 0.05):
         tree.length, tree.special = 0, uniform(generator) < archive.special
@@ -178,7 +204,9 @@ def _vary(archive: Record, trees: Records, last: int, is_new: bool, grammar: Rec
 
 
 @subroutine
-def _set_column(archive: Record, tree: Record, value: Floats, vectors: Floats, basis: Floats, index: int) -> None:
+def _set_column(
+    archive: Record, tree: Record, value: Floats, vectors: Floats, basis: Floats, index: int
+) -> None:
     column = basis[archive.fixed + index]
     if tree.special and archive.logarithmic:
         _log_size(column, value, vectors[WEIGHTS])
@@ -226,7 +254,9 @@ def _score(archive: Record, squares: float, bits: float, unknowns: int) -> float
     if unknowns >= archive.measured or not squares < math.inf:
         return math.inf
     spare = archive.measured - unknowns
-    score: float = 12.0 * spare / archive.measured * math.log2(max(squares / spare, _FLOOR)) + archive.thrift * bits
+    score: float = (
+        12.0 * spare / archive.measured * math.log2(max(squares / spare, _FLOOR)) + archive.thrift * bits
+    )
     return score
 
 
@@ -243,10 +273,17 @@ def _offer(archive: Record, habitat: Habitat, last: int, niche: int, bits: float
     project_out(habitat.basis, slot, slot + 1, vectors[FINAL_RESIDUAL], coefficients)
     back_substitute(archive.triangle, 0, slot + 1, coefficients)
     # The slope of the fitted equation by the target turns its residuals into the target's.
-    multiply_add(vectors[DENOMINATOR], vectors[PARTNER_SLOPE], -coefficients[1] if archive.quadratic else 0.0, 1.0)
+    multiply_add(
+        vectors[DENOMINATOR], vectors[PARTNER_SLOPE], -coefficients[1] if archive.quadratic else 0.0, 1.0
+    )
     for k in range(last + 1):
         if candidate[k].special and not archive.logarithmic:
-            multiply_add(vectors[DENOMINATOR], vectors[FIRST_TREE + k], -coefficients[archive.fixed + k], vectors[DENOMINATOR])
+            multiply_add(
+                vectors[DENOMINATOR],
+                vectors[FIRST_TREE + k],
+                -coefficients[archive.fixed + k],
+                vectors[DENOMINATOR],
+            )
     squares = _squared_ratio(vectors[FINAL_RESIDUAL], vectors[DENOMINATOR])
     score = _score(archive, squares, bits, unknowns)
     # A denominator of zero solves P - Q*t = 0 and says nothing.

@@ -66,7 +66,9 @@ def _collect(families: list[_Family], fitter: Fitter) -> Features:
     bits = np.array([family.bits for family in kept])
     constants = [family.constants for family in kept]
     arguments = [index for index, family in enumerate(kept) if family.may_be_angle]
-    return Features(programs[usable], table, sizes[usable].tolist(), number[usable], constants, bits, arguments)
+    return Features(
+        programs[usable], table, sizes[usable].tolist(), number[usable], constants, bits, arguments
+    )
 
 
 def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str], random: Random) -> Features:
@@ -81,12 +83,20 @@ def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str],
         functions = [("log", 1.0), ("log", 2.0), ("sin", 1.0), ("cos", 1.0)] if column in active else []
         products += [(((name, itself), exponent),) for name, exponent in functions]
     for pair in combinations(active, 2):
-        products += [tuple(zip((bases[c] for c in pair), signs, strict=True)) for signs in product((1.0, -1.0), repeat=2)]
+        products += [
+            tuple(zip((bases[c] for c in pair), signs, strict=True))
+            for signs in product((1.0, -1.0), repeat=2)
+        ]
     for _ in range(_RANDOM_MONOMIALS if len(active) > 1 else 0):
         chosen = sorted(random.sample(active, random.randint(2, min(len(active), 4))))
-        products.append(tuple((bases[column], random.choice((1.0, 1.0, -1.0, -1.0, 2.0, -2.0))) for column in chosen))
+        products.append(
+            tuple((bases[column], random.choice((1.0, 1.0, -1.0, -1.0, 2.0, -2.0))) for column in chosen)
+        )
     for trio in combinations(active, 3) if len(active) <= 4 else []:
-        products += [tuple(zip((bases[c] for c in trio), signs, strict=True)) for signs in product((1.0, -1.0), repeat=3)]
+        products += [
+            tuple(zip((bases[c] for c in trio), signs, strict=True))
+            for signs in product((1.0, -1.0), repeat=3)
+        ]
     for first, second in combinations(active, 2):
         # Only two columns of like size can be in the same unit.
         if 0.2 < np.abs(fitter.inputs[:, first]).mean() / np.abs(fitter.inputs[:, second]).mean() < 5:
@@ -97,7 +107,9 @@ def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str],
         structure = structure_of(((factors, 1.0),), fitter.columns.bits)
         if structure.operators <= operators:
             programs = programs_of([((factors, 1.0),)])
-            angle = bool(factors) and all(abs(times) == 1 and base[0] in (GROUP, *VARIABLES) for base, times in factors)
+            angle = bool(factors) and all(
+                abs(times) == 1 and base[0] in (GROUP, *VARIABLES) for base, times in factors
+            )
             families.append(_Family(programs, 0, structure.bits, angle))
     return _collect(families, fitter)
 
@@ -127,9 +139,18 @@ def _shapes(x: Floats) -> Iterator[tuple[str, str, float, list[tuple[float, ...]
         yield "1/(p + x)", "add div", 7, [(mark, 0, 0) for mark in marks[::2]]
         yield "exp(p*(1/x - r))", "exp div", 7, [(k * middle, 0, 1 / middle) for k in (-20, -5, -1, 5)]
     for side, edge in (1, low), (-1, low + span):
-        onsets = [(exponent, edge - side * k * span, side / span) for exponent in (-0.6, 0.4, 1.6) for k in (0.03, 0.4)]
+        onsets = [
+            (exponent, edge - side * k * span, side / span)
+            for exponent in (-0.6, 0.4, 1.6)
+            for k in (0.03, 0.4)
+        ]
         yield "exp(p*log((x - q)*r))", "add pow", 10, onsets
-        yield "log((x - q)*r)", "add log", 9, [(0, edge - side * k * span, side / span) for k in (0.02, 0.15, 1)]
+        yield (
+            "log((x - q)*r)",
+            "add log",
+            9,
+            [(0, edge - side * k * span, side / span) for k in (0.02, 0.15, 1)],
+        )
     yield "1/(p + x)", "add div", 7, [(k * span - low, 0, 0) for k in (0.1, -1.1, -1.5)]
     places = [(k / span, mark, 0.0) for mark in marks for k in (5, 14)]
     yield "exp(-(p*(x - q))**2)", "add exp square", 13, places

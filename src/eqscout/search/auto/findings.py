@@ -32,7 +32,9 @@ class Findings:
 
     def ranked(self) -> list[Candidate]:
         leaders = _by_bits(self._leaders.values())[:_LEADERS]
-        return _by_bits({found.structure.key: found for found in [*self._by_size.values(), *leaders]}.values())
+        return _by_bits(
+            {found.structure.key: found for found in [*self._by_size.values(), *leaders]}.values()
+        )
 
 
 def _by_bits(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -8,7 +8,6 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from random import Random
@@ -20,29 +19,19 @@ from eqscout.formula.rewrites import attempt, rewrites
 from eqscout.search.auto.additions import Addition, Additions
 from eqscout.search.auto.power_laws import with_free_powers, with_rounded_powers
 from eqscout.search.auto.reshaping import LONGEST_PROGRAM, Reshaper
+from eqscout.search.auto.taste import Taste
 from eqscout.search.auto.tuning import T
 from eqscout.search.description import Structure, structure_of
 from eqscout.search.editor import Editor, Opened
-from eqscout.search.fitter import Candidate
+from eqscout.search.fitter import BUILDING_WORK, Candidate
 from eqscout.search.pruning import pruning_edits, snapped
 from eqscout.search.translation import Freedom, Layout, Sharing
 
 _FIRST_LEVEL = 2
 _MOST_BITS = 170
 _QUEUE = 400
+_EXPANSION_WORK = 1e-3
 _NEARLY_EXACT = 1e-9
-
-
-@dataclass(frozen=True)
-class Taste:
-    """What one restart prefers. Tastes differ, so that each family of formulas gets its turn."""
-
-    thrift: float
-    """Halvings of the error that one bit of structure must pay for."""
-    dislikes: dict[str, float]
-    most_constants: int
-    fits_everything: bool
-    """Exact coefficients are fitted and counted like any other, as suits a law in real units."""
 
 
 class _Known(NamedTuple):
@@ -67,14 +56,18 @@ class Growth:
         self.additions = Additions(editor, active, operators, random)
         plain = self.additions.plain.programs
         self.reshaper = Reshaper(editor, self.additions.plain, active, operators, random)
-        self._relaxable = [base for column in active if (base := self._fitter.columns.bases[column])[0] == POSITIVE]
+        self._relaxable = [
+            base for column in active if (base := self._fitter.columns.bases[column])[0] == POSITIVE
+        ]
         self._errors_met: dict[tuple[int, float], float] = {}
         self._queues: dict[int, list[tuple[float, int, float, _Known | Record]]] = defaultdict(list)
         self._order = count()
+        self._round: list[int] = []
         self._least_error: dict[Hashable, float] = {}
         self._records: dict[int, float] = defaultdict(lambda: math.inf)
         self._expanded: Counter[tuple[int, int]] = Counter()
         self._rows = self._fitter.distinct_rows
+        self._progress = max(0.9, 2 ** (-8 / self._rows))
         self.fits = self.formulas_built = self.expansions = 0
         for feature in plain[:_QUEUE]:
             if (term := self._fitter.canonical(feature)) and (len(term[0][0]) < 2):
@@ -89,8 +82,20 @@ class Growth:
             if error < math.inf:
                 self._admit(self._fitter.program, error)
 
-    def step(self, level: int) -> None:
-        """Expand the most promising formula that has this many constants."""
+    @property
+    def work(self) -> float:
+        own = self.formulas_built * BUILDING_WORK + self.expansions * _EXPANSION_WORK
+        return own + self._fitter.work_done + self.additions.work + self.reshaper.work
+
+    def take_turn(self) -> None:
+        """Expand the most promising formula of the next level. The highest levels get every other turn."""
+        self._round = self._round or [
+            level
+            for level in range(self._taste.most_constants, _FIRST_LEVEL - 1, -1)
+            if level <= max(self._taste.most_constants - 2, 7) or self._random.random() < 0.5
+        ]
+        self.formulas_built += 1
+        level = self._round.pop()
         queue = self._queues[level]
         while queue:
             priority, order, error, entry = heapq.heappop(queue)
@@ -111,14 +116,6 @@ class Growth:
         if len(queue) > 2 * _QUEUE:
             queue[:] = heapq.nsmallest(_QUEUE, queue)
 
-    @property
-    def levels(self) -> list[int]:
-        return sorted(level for level, queue in self._queues.items() if queue and level <= self._taste.most_constants)
-
-    def _priority(self, error: float, bits: float, operators: frozenset[str]) -> float:
-        dislike = sum([self._taste.dislikes.get(name, 0.0) for name in operators])
-        return math.log2(error) + self._taste.thrift * bits + dislike
-
     def _admit(self, program: Record, error: float) -> None:
         """Queue a fitted program in canonical form, unless that form is known with as low an error."""
         self.formulas_built += 1
@@ -127,19 +124,26 @@ class Growth:
             return
         structure = structure_of(formula, self._fitter.columns.bits)
         error = max(error, self._fitter.noise.rounding)
-        if error > 0.95 * self._least_error.get(structure.key, math.inf) or not structure.operators <= self._operators:
+        if (
+            error > self._progress**0.5 * self._least_error.get(structure.key, math.inf)
+            or not structure.operators <= self._operators
+        ):
             return
         self._least_error[structure.key] = error
-        level = max(structure.constants + self._taste.fits_everything * structure.exact_coefficients, _FIRST_LEVEL)
+        level = max(
+            structure.constants + self._taste.fits_everything * structure.exact_coefficients, _FIRST_LEVEL
+        )
         if error < self._records[level] or error < _NEARLY_EXACT:
             self._records[level] = min(error, self._records[level])
             self.formulas_built += 2
             if settled := self._fitter.settle(formula):
                 self._report(settled)
         if structure.bits <= _MOST_BITS and structure.constants < self._rows:
-            priority = self._priority(error, structure.bits, structure.operators)
+            priority = self._taste.priority(error, structure.bits, structure.operators)
             level = min(level, self._taste.most_constants + 1)
-            heapq.heappush(self._queues[level], (priority, next(self._order), error, _Known(formula, structure)))
+            heapq.heappush(
+                self._queues[level], (priority, next(self._order), error, _Known(formula, structure))
+            )
 
     def _expand(self, known: _Known, queued_error: float) -> None:
         formula, structure, visit, _ = known
@@ -166,7 +170,9 @@ class Growth:
                 self.offer(formula, Freedom.ALL)
             if T.snapall and structure.constants > 2 and (rounder := snapped(formula, 0.12, 5.0)) != formula:
                 self.offer(rounder)
-        if len(self._relaxable) > 1 and random.random() < T.relax * min(0.15 * (len(self._relaxable) - 1), 0.7):
+        if len(self._relaxable) > 1 and random.random() < T.relax * min(
+            0.15 * (len(self._relaxable) - 1), 0.7
+        ):
             self._relax(formula, error)
         if ways := rewrites(formula):
             for rewrite in random.sample(ways, min(len(ways), T.rewrites)):
@@ -177,7 +183,10 @@ class Growth:
         room = (self._rows - 4 - 2 * len(formula)) // len(self._relaxable)
         if loose := attempt(partial(with_free_powers, formula, self._relaxable, min(room, 3), self._random)):
             self.formulas_built += 2
-            if self._fitter.fit(Layout.of(loose, Freedom.ALL).instructions, patience=15, gain=1e-2) < 0.7 * error:
+            if (
+                self._fitter.fit(Layout.of(loose, Freedom.ALL).instructions, patience=15, gain=1e-2)
+                < 0.7 * error
+            ):
                 fitted = self._fitter.canonical(self._fitter.program) or ()
                 self.offer(attempt(partial(with_rounded_powers, fitted)), Freedom.ALL)
 
@@ -187,9 +196,11 @@ class Growth:
             edits += [Addition(edit, 0, 0.0) for edit in pruning_edits(opened)]
         if opened.constants + 1 < self._rows and opened.error > _NEARLY_EXACT:
             edits += self.additions.propose(opened, visit)
-        progress = max(0.9, 2 ** (-8 / self._rows))
         added = [edit.template.constants + constants for edit, constants, _ in edits]
-        bars = [min(opened.error * (progress if more > 0 else T.side if more == 0 else T.prune), 1.0) for more in added]
+        bars = [
+            min(opened.error * (self._progress if more > 0 else T.side if more == 0 else T.prune), 1.0)
+            for more in added
+        ]
         self.fits += len(edits)
         found = self._editor.improvements([edit for edit, _, _ in edits], bars, self.additions.programs)
         urgent = []
@@ -197,14 +208,17 @@ class Growth:
             error = max(error, 1e-16)
             edit, _, feature_bits = edits[index]
             level = max(opened.constants + added[index], _FIRST_LEVEL)
-            bits, mark = structure.bits + edit.template.bits + feature_bits, (level, round(math.log(error), 5))
+            bits, mark = (
+                structure.bits + edit.template.bits + feature_bits,
+                (level, round(math.log(error), 5)),
+            )
             if self._errors_met.get(mark, math.inf) <= bits:
                 continue
             self._errors_met[mark] = bits
             if error < _NEARLY_EXACT or error < 0.5 * self._records[level]:
                 urgent.append((error, index, program.copy()))
             elif level <= self._taste.most_constants:
-                priority = self._priority(error, bits, structure.operators | edit.template.functions)
+                priority = self._taste.priority(error, bits, structure.operators | edit.template.functions)
                 heapq.heappush(self._queues[level], (priority, next(self._order), error, program.copy()))
         for error, _, program in sorted(urgent):
             self._admit(program, error)

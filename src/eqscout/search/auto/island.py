@@ -1,7 +1,7 @@
-"""One island of `auto`: read-outs and growth take turns, and both start afresh at growing intervals."""
+"""One island of `auto`: read-outs and growth take turns, and growth starts afresh at growing intervals."""
 
-import math
 from collections.abc import Iterator
+from itertools import count
 from random import Random
 
 import numpy as np
@@ -10,8 +10,9 @@ from eqscout.formula.algebra import Sum
 from eqscout.kernels.random import new_generator
 from eqscout.search.auto.breeder import Breeder
 from eqscout.search.auto.findings import Findings
-from eqscout.search.auto.growth import Growth, Taste
+from eqscout.search.auto.growth import Growth
 from eqscout.search.auto.power_laws import power_laws
+from eqscout.search.auto.taste import Taste
 from eqscout.search.auto.trees import MAX_COLUMNS
 from eqscout.search.auto.tuning import T
 from eqscout.search.columns import Columns
@@ -23,102 +24,91 @@ from eqscout.search.problem import Problem
 from eqscout.search.tidy import Tidier
 
 _SLICE = 0.03
+_RESTART_WORK = 0.01
+_CLOSE = 1e-9
 
 
 class AutoIsland:
-    def __init__(self, problem: Problem, columns: Columns, seed: np.random.SeedSequence, number: int, warm: list[Sum]) -> None:
-        self.findings = Findings()
+    """Its work is counted in units of about a second, from the steps that it takes and never from the clock."""
+
+    def __init__(
+        self, problem: Problem, columns: Columns, seed: np.random.SeedSequence, number: int, warm: list[Sum]
+    ) -> None:
+        self.fitters = [Fitter(problem, columns, shape) for shape in noise_shapes(problem.target)]
+        self.findings = [Findings() for _ in self.fitters]
+        """For each shape of noise."""
         self.shared: list[Candidate] = []
-        """The findings of all the islands, as of their last meeting."""
+        """The findings of all the islands at their last meeting, under the shape of noise `likeliest`."""
+        # Relative errors show a law's form best, until the data has shown its noise to be otherwise.
+        crosses_zero = problem.target.min() <= 0 <= problem.target.max()
+        self.likeliest = self._usual = min(len(self.fitters) - 1, 1 if crosses_zero else 2)
         self.work = 0.0
         self.candidates = 0
-        self._columns, self._number, self._warm = columns, number, warm
-        self._operators = expressible(problem.operators)
-        self._editors = [Editor(Fitter(problem, columns, shape)) for shape in noise_shapes(problem.target)]
+        self._columns, self._operators = columns, expressible(problem.operators)
+        self._editors = [Editor(fitter) for fitter in self.fitters]
         self._random = Random(int(seed.generate_state(1)[0]))
-        self._vectors = len(self._editors[0].fitter.rows.target) / 8
         self._breeder = Breeder(self._operators, new_generator(seed), self._random)
         self._found_exact = False
-        self._turns = self._search()
+        self._turns = self._search(number, warm)
 
     def advance(self) -> None:
         until, self._found_exact = self.work + _SLICE, False
         while self.work < until and not self._found_exact:
-            next(self._turns)
+            self.work += next(self._turns)
 
-    def _search(self) -> Iterator[None]:
+    def _search(self, number: int, warm: list[Sum]) -> Iterator[float]:
         span = T.span
-        for restart in range(self._number, 1 << 62):
-            yield from self._restart(restart, span)
+        for restart in count(number):
+            # Most restarts begin from nothing, or they would all be drawn to the same formulas.
+            if restart % T.warm == T.warm - 1:
+                warm = [found.formula for found in self.shared] or warm
+            yield from self._restart(
+                restart, span, warm if restart == 0 or restart % T.warm == T.warm - 1 else []
+            )
             span *= T.spanx
 
-    def _restart(self, restart: int, span: float) -> Iterator[None]:
-        editor, active = self._choose_editor(restart), self._choose_columns()
-        fitter, random = editor.fitter, self._random
-        self._tidier = Tidier(editor, self._operators)
-        growth = Growth(editor, active, self._operators, self._choose_taste(restart), random, self._report)
-        for formula in power_laws(fitter.inputs, fitter.noise.target, [self._columns.bases[c] for c in active]):
+    def _restart(self, restart: int, span: float, warm: list[Sum]) -> Iterator[float]:
+        random, active = self._random, self._choose_columns()
+        for fitter, findings in zip(self.fitters, self.findings, strict=True):
+            for settled in filter(None, (fitter.settle(found.formula) for found in self.shared[:3])):
+                findings.add(settled)
+        shape = self._usual if random.random() < 0.25 else self.likeliest
+        editor, fitter, findings = self._editors[shape], self.fitters[shape], self.findings[shape]
+        tidier = Tidier(editor, self._operators)
+
+        def report(candidate: Candidate) -> None:
+            best = findings.best
+            findings.add(candidate)
+            # A close fit may be the law itself, with dead parts that keep it from being exact or short.
+            if candidate.error < _CLOSE and (best is None or candidate.bits < best.bits + 20):
+                findings.add(tidy := tidier.tidy(candidate, 2 if candidate.exact else 0)[0])
+                self._found_exact |= tidy.exact and tidy is findings.best
+
+        taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if restart else Taste()
+        growth = Growth(editor, active, self._operators, taste, random, report)
+        for formula in (
+            *power_laws(fitter.inputs, fitter.noise.target, [self._columns.bases[c] for c in active]),
+            *warm,
+        ):
             growth.offer(formula)
-        if restart % T.warm == T.warm - 1:
-            self._warm = [found.formula for found in self.shared]
-        elif restart:
-            self._warm = []
-        for formula in self._warm:
-            growth.offer(formula)
-        self.work += 0.01
-        yield
+        yield _RESTART_WORK
         self._breeder.move_to(fitter, active)
+        # Read-outs are best at many variables, and growth at many constants.
         share = T.share or {1: 0.85, 2: 0.75, 3: 0.55}.get(len(active), 0.4)
         evolved = grown = 0.0
-        levels: list[int] = []
         while evolved + grown < span:
-            before = self._growth_work(growth)
-            levels = levels or [level for level in growth.levels if level <= 7 or random.random() < 0.5]
-            if not levels or evolved * share <= grown * (1 - share):
-                work, scored, formulas = self._breeder.take_turn(self.findings)
+            before, fits = growth.work + tidier.work, growth.fits
+            if evolved * share <= grown * (1 - share):
+                work, scored, formulas = self._breeder.take_turn(findings)
                 for formula in formulas:
                     growth.offer(formula)
-                work += self._growth_work(growth) - before
-                evolved += work
+                evolved += (work := work + growth.work + tidier.work - before)
                 self.candidates += scored
             else:
-                fits = growth.fits
-                if levels:
-                    growth.step(levels.pop(0))
-                work = self._growth_work(growth) - before + 1e-4
-                grown += work
-                self.candidates += growth.fits - fits
-            self.work += work
-            yield
-
-    def _growth_work(self, growth: Growth) -> float:
-        steps = int(growth._fitter.work.plans["steps"][0])
-        return (
-            steps * (1.0e-6 + 3.3e-7 * self._vectors)
-            + growth.additions.cells * (5e-10 + 4e-10 * self._vectors)
-            + (growth.formulas_built + self._tidier.formulas_built) * 1.3e-4
-            + growth.reshaper.screened * (1.5e-7 + 2.5e-8 * self._vectors)
-            + growth.expansions * 8e-4
-        )
-
-    def _report(self, candidate: Candidate) -> None:
-        best = self.findings.best
-        self.findings.add(candidate)
-        # A close fit may be the law itself, with dead parts that keep it from counting as exact or short.
-        if candidate.error < 1e-9 and (best is None or not best.exact or candidate.bits < best.bits + 20):
-            self._untidy = candidate
-            tidy = self._tidier.tidy(candidate, 2 if candidate.exact else 0)[0]
-            self.findings.add(tidy)
-            self._found_exact |= tidy.exact and tidy is self.findings.best
-
-    def _choose_editor(self, restart: int) -> Editor:
-        """Relative errors show a law's form best, unless the data has shown its noise to be otherwise."""
-        target = self._editors[0].fitter.noise.target
-        usual = self._editors[min(len(self._editors) - 1, 1 if target.min() <= 0 <= target.max() else 2)]
-        if not self.shared or self._random.random() < 0.3:
-            return usual
-        fits = [editor.fitter.settle(self.shared[0].formula) for editor in self._editors]
-        return self._editors[int(np.argmin([fit.bits if fit else math.inf for fit in fits]))]
+                growth.take_turn()
+                grown += (work := growth.work + tidier.work - before)
+            self.candidates += growth.fits - fits
+            yield work
 
     def _choose_columns(self) -> list[int]:
         """All of a few columns. Of many, those that the best formulas use and some others."""
@@ -128,12 +118,3 @@ class AutoIsland:
         used = [column for found in self.shared[:3] for column in sorted(found.structure.columns)]
         self._random.shuffle(varying)
         return sorted(list(dict.fromkeys([*used, *varying]))[: MAX_COLUMNS - 2])
-
-    def _choose_taste(self, restart: int) -> Taste:
-        random = self._random
-        if restart == 0:
-            return Taste(0.11 * T.thrift, {}, T.maxk, False)
-        options = {"exp": (0, 0, -0.7, 3), "log": (0, 4), "sin": (0, 4), "pow": (0, 0, 2, 4)}
-        dislikes = {name: T.dislike * random.choice(choices) for name, choices in options.items()}
-        dislikes["cos"] = dislikes["sin"]
-        return Taste(random.choice((0.11, 0.22)) * T.thrift, dislikes, random.choice((6, T.maxk, T.maxk)), random.random() < T.slots)

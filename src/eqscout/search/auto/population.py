@@ -30,7 +30,14 @@ class Population:
     """Searches for what is left of the target once it is divided by `factor`."""
 
     def __init__(
-        self, read_out: ReadOut, fitter: Fitter, factor: Sum, columns: list[int], grammar: Record, thrift: float, trees: int
+        self,
+        read_out: ReadOut,
+        fitter: Fitter,
+        factor: Sum,
+        columns: list[int],
+        grammar: Record,
+        thrift: float,
+        trees: int,
     ) -> None:
         self._read_out, self._fitter, self._grammar = read_out, fitter, grammar
         with np.errstate(all="ignore"):
@@ -58,7 +65,9 @@ class Population:
             np.zeros(evolution.NICHES + 1, evolution.MEMBER),
             evolution.new_trees(),
         )
-        habitat.vectors[: evolution.PARTNER_SLOPE] = [rows.weights * vector for vector in (1.0, rows.target, partner)]
+        habitat.vectors[: evolution.PARTNER_SLOPE] = [
+            rows.weights * vector for vector in (1.0, rows.target, partner)
+        ]
         habitat.vectors[evolution.PARTNER_SLOPE] = slope
         habitat.basis[: len(fixed)] = [rows.weights * column for column in fixed]
         archive = self._archive = np.zeros(1, evolution.ARCHIVE)[0]
@@ -77,7 +86,9 @@ class Population:
         self._archive["unread"] = True
 
     def evolve(self, generator: Generator, broods: int) -> int:
-        return evolution.evolve(self._archive, self._habitat, self._grammar, self._programs[0], generator, broods)
+        return evolution.evolve(
+            self._archive, self._habitat, self._grammar, self._programs[0], generator, broods
+        )
 
     def news(self, within: float) -> list[Sum]:
         """The best member not yet read, as formulas, if its score is `within` that of the best of all."""
@@ -89,7 +100,9 @@ class Population:
         member, trees = self._habitat.members[niche], self._habitat.trees[niche]
         programs, coefficients = self._programs[: member["count"]], member["coefficients"].tolist()
         parts = []
-        for tree, program, coefficient in zip(trees, programs, coefficients[self._archive["fixed"] :], strict=False):
+        for tree, program, coefficient in zip(
+            trees, programs, coefficients[self._archive["fixed"] :], strict=False
+        ):
             decode(tree, program)
             if (term := self._fitter.canonical(program)) is None:
                 return []
@@ -97,7 +110,9 @@ class Population:
         if self._read_out.logarithmic:
             values = [*self._fitter.inputs.T[self._powers], *predict(programs, self._fitter.inputs)]
             variables = (atom(self._fitter.columns.bases[column]) for column in self._powers)
-            parts[:0] = [_Part(term, True, number) for term, number in zip(variables, coefficients[1:], strict=False)]
+            parts[:0] = [
+                _Part(term, True, number) for term, number in zip(variables, coefficients[1:], strict=False)
+            ]
             ways = [partial(_product, coefficients[0], parts, values, slack) for slack in (0.3, 0.02)]
         elif self._read_out.quadratic:
             ways = [partial(_quadratic_root, coefficients, parts, side) for side in (1.0, -1.0)]

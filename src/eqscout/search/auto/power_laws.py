@@ -11,10 +11,25 @@ from random import Random
 import numpy as np
 
 from eqscout.arrays import Floats
-from eqscout.formula.algebra import POSITIVE, VARIABLES, Base, Sum, add, atom, constant, function, multiply, power, rebuild, sums_within
+from eqscout.formula.algebra import (
+    POSITIVE,
+    VARIABLES,
+    Base,
+    Sum,
+    add,
+    atom,
+    constant,
+    function,
+    multiply,
+    power,
+    rebuild,
+    sums_within,
+)
 
 # The likeliest first, since only a part of the list is tried when there are many variables.
-_EXPONENTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4, 1.5, -1.5, 5, -5, 1 / 3, -1 / 3, 2 / 3, -2 / 3, 0.25, -0.25])
+_EXPONENTS = np.array(
+    [0, 1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4, 1.5, -1.5, 5, -5, 1 / 3, -1 / 3, 2 / 3, -2 / 3, 0.25, -0.25]
+)
 _MOST_CHOICES = 200_000
 _MOST_ANSWERS = 6
 
@@ -60,7 +75,10 @@ def with_free_powers(formula: Sum, variables: list[Base], count: int, random: Ra
 
 
 def with_rounded_powers(formula: Sum) -> Sum:
-    return rebuild(formula, exponent=lambda value: round(value) if abs(value - round(value)) < 0.35 else round(2 * value) / 2)
+    return rebuild(
+        formula,
+        exponent=lambda value: round(value) if abs(value - round(value)) < 0.35 else round(2 * value) / 2,
+    )
 
 
 def _small_exponents(logs: Floats, goal: Floats) -> list[Floats]:
@@ -70,12 +88,15 @@ def _small_exponents(logs: Floats, goal: Floats) -> list[Floats]:
         return []
     blend = np.random.default_rng(0).normal(size=len(goal))  # all the equations, as one
     left, right = (
-        reduce(np.add.outer, np.outer(part, choices), np.zeros(())).ravel() for part in np.split(blend @ logs, [half])
+        reduce(np.add.outer, np.outer(part, choices), np.zeros(())).ravel()
+        for part in np.split(blend @ logs, [half])
     )
     order = np.argsort(left)
     wanted = blend @ goal - right
     places = np.searchsorted(left[order], wanted - 1e-11).clip(max=len(left) - 1)
     hits = np.flatnonzero(np.abs(left[order[places]] - wanted) < 1e-11)
-    picks = np.column_stack(np.unravel_index(order[places[hits]] * len(right) + hits, [len(choices)] * logs.shape[1]))
+    picks = np.column_stack(
+        np.unravel_index(order[places[hits]] * len(right) + hits, [len(choices)] * logs.shape[1])
+    )
     picks = picks[np.abs(choices[picks] @ logs.T - goal).max(axis=1) < 1e-10]
     return list(choices[picks[np.argsort(picks.sum(axis=1), kind="stable")[:_MOST_ANSWERS]]])

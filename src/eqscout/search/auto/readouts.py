@@ -64,5 +64,7 @@ READ_OUTS = (
     ReadOut("quadratic", np.square, lambda y: 0.5 / y, tuple, "add sqrt", 0.5, special=0.4, quadratic=True),
     ReadOut("exponential", _log_size, np.abs, partial(function, "exp"), "exp", 0.4, _positive, special=0.3),
     ReadOut("logarithm", np.exp, lambda y: np.exp(-y), partial(function, "log"), "log", 0.3, _is_moderate),
-    ReadOut("cosine", np.cos, lambda y: 1 / np.sin(y), partial(function, "acos"), "acos", 0.4, _is_angle, 0.3),
+    ReadOut(
+        "cosine", np.cos, lambda y: 1 / np.sin(y), partial(function, "acos"), "acos", 0.4, _is_angle, 0.3
+    ),
 )

@@ -33,13 +33,17 @@ _Probe = tuple[str, int, int, float]
 
 
 class Reshaper:
-    def __init__(self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random) -> None:
+    def __init__(
+        self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random
+    ) -> None:
         self._editor, self._random, self._plain = editor, random, plain
         programs = plain.programs
         bare = np.flatnonzero((programs["length"] == 1) & (programs["code"][:, 0] == VARIABLE)).tolist()
         features = [feature for feature in bare if programs["left"][feature, 0] in active]
         self._variables = {LONGEST_PROGRAM + place: ~feature for place, feature in enumerate(features)}
-        editor.fitted.values[list(self._variables)] = editor.fitter.rows.columns[programs["left"][features, 0]]
+        editor.fitted.values[list(self._variables)] = editor.fitter.rows.columns[
+            programs["left"][features, 0]
+        ]
         self._features = dict(self._variables)
         self._shapes: list[shapes.Shape] = []
         self._ranges, variants = {}, list[tuple[int, int, float, float, float]]()
@@ -47,34 +51,58 @@ class Reshaper:
             start = len(variants)
             for shape in family:
                 if shape.template.functions <= operators or (name == "power" and "pow" in operators):
-                    stretch = 0.0 if "q*" in shape.template.text and name == "wave" else (1.0 if name == "wave" else T.stretch) if "p*" in shape.template.text or "+ p" in shape.template.text else 1.0
-                    variants += [(len(self._shapes), shape.template.slot, *pair, stretch) for pair in shape.starts]
+                    stretch = (
+                        0.0
+                        if "q*" in shape.template.text and name == "wave"
+                        else (1.0 if name == "wave" else T.stretch)
+                        if "p*" in shape.template.text or "+ p" in shape.template.text
+                        else 1.0
+                    )
+                    variants += [
+                        (len(self._shapes), shape.template.slot, *pair, stretch) for pair in shape.starts
+                    ]
                     self._shapes.append(shape)
             self._ranges[name] = start, len(variants)
         self._variants, self._variant_list = np.array(variants, VARIANT), variants
-        self._handicaps = np.array([shape.template.bits + 7.0 * shape.template.constants for shape in self._shapes])
+        self._handicaps = np.array(
+            [shape.template.bits + 7.0 * shape.template.constants for shape in self._shapes]
+        )
         self._results = np.empty(2048, SCREENED)
         self._draft, self._place = new_programs(1)[0], np.empty(MAX_LENGTH, np.int64)
         self._jitter = np.random.default_rng(random.getrandbits(32))
-        self.screened = 0
+        self.work = 0.0
 
     def propose(self, opened: Opened, visit: int) -> list[Edit]:
         probes = list(dict.fromkeys(self._probes(opened)))
         if not probes:
             return []
         packed = np.array([(*self._ranges[family], *rest) for family, *rest in probes], PROBE)
-        self.screened += int((packed["stop"] - packed["start"]).sum())
         editor = self._editor
+        self.work += int((packed["stop"] - packed["start"]).sum()) * (
+            1.5e-7 + 3e-9 * len(editor.fitted.residual)
+        )
         count = screen(
             editor.fitted, opened.constants, packed, self._variants, TEMPLATES, self._draft, self._place,
             editor.fitter.work.values, self._results,
         )  # fmt: skip
         results = self._results[:count]
-        scores = np.log(results["left"]) + T.shandicap * self._handicaps[self._variants["shape"][results["variant"]]]
+        scores = (
+            np.log(results["left"])
+            + T.shandicap * self._handicaps[self._variants["shape"][results["variant"]]]
+        )
         order = np.argsort(scores + T.jitter * min(visit, 3) * self._jitter.gumbel(size=count))
         # Some come from far down the list, since a large change is screened poorly.
-        chosen = [*order[: T.reshapes], *order[T.reshapes :][(self._jitter.random(T.wild) ** 2 * (count - T.reshapes)).astype(int)]] if count > T.reshapes else order
-        unscaled = {site.node for site in opened.layout.sums if not site.is_group} | {term.node for term in opened.layout.terms}
+        chosen = (
+            [
+                *order[: T.reshapes],
+                *order[T.reshapes :][(self._jitter.random(T.wild) ** 2 * (count - T.reshapes)).astype(int)],
+            ]
+            if count > T.reshapes
+            else order
+        )
+        unscaled = {site.node for site in opened.layout.sums if not site.is_group} | {
+            term.node for term in opened.layout.terms
+        }
         edits = []
         for _, probe, variant in results[chosen].tolist():
             _, node, row, scale = probes[probe]
@@ -86,9 +114,16 @@ class Reshaper:
 
     def _probes(self, opened: Opened) -> Iterator[_Probe]:
         layout, random = opened.layout, self._random
-        reach = [max(-least, greatest) or 1.0 for least, greatest in zip(opened.least, opened.greatest, strict=True)]
+        reach = [
+            max(-least, greatest) or 1.0
+            for least, greatest in zip(opened.least, opened.greatest, strict=True)
+        ]
         terms = [term.node for term in layout.terms if term.product]
-        parts = {*terms, *(site.node for site in layout.sums), *(n for f in layout.factors for n in (f.node, f.base))}
+        parts = {
+            *terms,
+            *(site.node for site in layout.sums),
+            *(n for f in layout.factors for n in (f.node, f.base)),
+        }
         for node in self._some(sorted(parts), T.bends) if terms else []:
             yield "bend", node, node, 1 / reach[node]
         compound = [factor for factor in layout.factors if factor.kind not in VARIABLES]
@@ -99,7 +134,12 @@ class Reshaper:
             yield "profile", node, inner, 1 / reach[inner]
         for factor in layout.factors:
             for node in factor.base, factor.node:
-                yield "shift", node, node, min(opened.least[node], opened.greatest[node], key=abs) or opened.mean[node]
+                yield (
+                    "shift",
+                    node,
+                    node,
+                    min(opened.least[node], opened.greatest[node], key=abs) or opened.mean[node],
+                )
             if factor.kind == "exp":
                 yield "compound", factor.base, factor.argument, reach[factor.argument]
             else:

@@ -12,7 +12,7 @@ from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.island import AutoIsland
 from eqscout.search.columns import Columns
 from eqscout.search.engine import State
-from eqscout.search.fitter import Candidate
+from eqscout.search.fitter import Candidate, likeliest_noise
 from eqscout.search.problem import Problem
 from eqscout.search.translation import programs_of, sum_of
 
@@ -20,7 +20,9 @@ _STATE_VERSION = 1
 
 
 class AutoRun:
-    def __init__(self, problem: Problem, work: float, islands: int, state: State | None, seed: np.random.SeedSequence) -> None:
+    def __init__(
+        self, problem: Problem, work: float, islands: int, state: State | None, seed: np.random.SeedSequence
+    ) -> None:
         self._columns = Columns.of(problem.names, problem.inputs)
         # A few rows can pay for only a short formula, and those are soon tried.
         self._budget = work * min(1.0, (problem.rows / 20) ** 2)
@@ -29,7 +31,8 @@ class AutoRun:
             AutoIsland(problem.sample(BLOCK), self._columns, island_seed, number, warm)
             for number, island_seed in enumerate(seed.spawn(islands))
         ]
-        self._findings = Findings()
+        self._findings = [Findings() for _ in self.islands[0].fitters]
+        self._best: Candidate | None = None
         self._finish_at = np.inf
 
     @property
@@ -45,22 +48,21 @@ class AutoRun:
         return sum(island.work for island in self.islands)
 
     def exchange(self) -> bool:
-        before = self._findings.best
-        ranked = self._gather()
+        before, shape = self._best, self._gather()
+        ranked, best = self._findings[shape].ranked(), self._findings[shape].best
         for island in self.islands:
-            island.shared = ranked
-        best = self._findings.best
+            island.shared, island.likeliest, self._best = ranked, shape, best
         if best and best.exact and (before is None or not before.exact or best.bits < before.bits - 2):
             self._finish_at = self._work + _second_thoughts(best)
         return self._work >= self._finish_at
 
     def programs(self) -> Records:
-        return programs_of([found.formula for found in self._gather()])
+        return programs_of([found.formula for found in self._kept()])
 
     def state(self) -> State:
         """Formulas in the user's own variables, since the origins of the other columns follow the rows."""
         formulas = []
-        for found in self._gather():
+        for found in self._kept():
             with suppress(ArithmeticError, ValueError):
                 formulas.append(rebuild(found.formula, variable=self._columns.from_zero))
         return {"version": np.array(_STATE_VERSION), "auto_programs": programs_of(formulas)}
@@ -74,11 +76,23 @@ class AutoRun:
                 formulas.append(sum_of(read_program(program), self._columns.bases))
         return formulas
 
-    def _gather(self) -> list[Candidate]:
+    def _gather(self) -> int:
+        """Merge the islands' findings, and return the shape of noise that they favour."""
         for island in self.islands:
-            for found in island.findings.ranked():
-                self._findings.add(found)
-        return self._findings.ranked()
+            for merged, findings in zip(self._findings, island.findings, strict=True):
+                for found in findings.ranked():
+                    merged.add(found)
+        return likeliest_noise(self.islands[0].fitters, [findings.best for findings in self._findings])
+
+    def _kept(self) -> list[Candidate]:
+        likeliest = self._findings[self._gather()]
+        others = [
+            found
+            for findings in self._findings
+            if findings is not likeliest
+            for found in findings.ranked()[:3]
+        ]
+        return [*likeliest.ranked(), *others]
 
 
 def _second_thoughts(exact: Candidate) -> float:

@@ -22,10 +22,15 @@ VARIANT = np.dtype(
         ("template", np.int64),
         ("first", np.float64),  # times the probe's scale
         ("second", np.float64),
-        ("stretch", np.float64),  # how much fitting its constants may lengthen or shorten the change; 0: at will
+        (
+            "stretch",
+            np.float64,
+        ),  # how much fitting its constants may lengthen or shorten the change; 0: at will
     ]
 )
-PROBE = np.dtype([("start", np.int64), ("stop", np.int64), ("node", np.int64), ("row", np.int64), ("scale", np.float64)])
+PROBE = np.dtype(
+    [("start", np.int64), ("stop", np.int64), ("node", np.int64), ("row", np.int64), ("scale", np.float64)]
+)
 SCREENED = np.dtype([("left", np.float64), ("probe", np.int64), ("variant", np.int64)])
 
 _change = rowwise(lambda adjoint, new, level, old: adjoint * (level * new - old))
@@ -56,9 +61,24 @@ def screen(
             draft.length = 0
             append(draft, VARIABLE, probe.node, 0, 0.0)
             append(draft, VARIABLE, probe.row, 0, 0.0)
-            new, level = instantiate(templates[variant.template], 0, 1, 1, variant.first * probe.scale, variant.second, draft, place)
+            new, level = instantiate(
+                templates[variant.template],
+                0,
+                1,
+                1,
+                variant.first * probe.scale,
+                variant.second,
+                draft,
+                place,
+            )
             evaluate(draft, fitted.values, 0, values, EVERY)
-            _change(change, adjoint, values[new], level_ratio(adjoint, old, values[new]) if level >= 0 else 1.0, old)
+            _change(
+                change,
+                adjoint,
+                values[new],
+                level_ratio(adjoint, old, values[new]) if level >= 0 else 1.0,
+                old,
+            )
             left = _share_left(change, fitted.basis, constants, fitted.residual, squares, variant.stretch)
             if not left < math.inf or (variant.shape != shape and count == len(results)):
                 continue
@@ -72,7 +92,9 @@ def screen(
 
 
 @subroutine
-def _share_left(change: Floats, basis: Floats, constants: int, residual: Floats, squares: float, stretch: float) -> float:
+def _share_left(
+    change: Floats, basis: Floats, constants: int, residual: Floats, squares: float, stretch: float
+) -> float:
     whole = rest = dot(change, change)
     if not whole < math.inf:
         return math.inf

@@ -14,7 +14,9 @@ class Shape(NamedTuple):
     starts: list[tuple[float, float]]
 
 
-def _shape(text: str, constants: int, bits: float, firsts: Iterable[float] = (0,), seconds: Iterable[float] = (0,)) -> Shape:
+def _shape(
+    text: str, constants: int, bits: float, firsts: Iterable[float] = (0,), seconds: Iterable[float] = (0,)
+) -> Shape:
     fitted = template(text.replace("k*", "K*", 1), constants, bits)
     return Shape(template(text, constants, bits), fitted, list(product(firsts, seconds)))
 
@@ -78,10 +80,18 @@ PROFILES = [
             ("asinh(p*g)", 4),
         ]
     ),
-    *(_shape(f"k*{text}", 0, 1, (0.6, 1.2, 2.0, 3.0, 4.5, 6.0)) for text in ("sin(p*g)", "cos(p*g)", "sin(p*g)/g")),
+    *(
+        _shape(f"k*{text}", 0, 1, (0.6, 1.2, 2.0, 3.0, 4.5, 6.0))
+        for text in ("sin(p*g)", "cos(p*g)", "sin(p*g)/g")
+    ),
     # Even functions, whose argument first shows as its square.
     *(
-        _shape(f"k*{text}", 0, bits, [sign * size for size in (1.0, 3.0, 8.0, 18.0, 36.0, 64.0) for sign in (1, -1)])
+        _shape(
+            f"k*{text}",
+            0,
+            bits,
+            [sign * size for size in (1.0, 3.0, 8.0, 18.0, 36.0, 64.0) for sign in (1, -1)],
+        )
         for text, bits in [
             ("cos(sqrt(p*g))", 1),
             ("sin(sqrt(p*g))**2/g", 6),

@@ -159,7 +159,9 @@ def mutate(parent: Record, donor: Record, child: Record, grammar: Record, genera
 
 
 @subroutine
-def _change_or_remove(parent: Record, start: int, end: int, child: Record, grammar: Record, generator: Generator) -> None:
+def _change_or_remove(
+    parent: Record, start: int, end: int, child: Record, grammar: Record, generator: Generator
+) -> None:
     arity, draw = ARITY[parent.code[end]], uniform(generator)
     if arity == 0:
         _push_leaf(child, grammar, generator)
@@ -174,7 +176,9 @@ def _change_or_remove(parent: Record, start: int, end: int, child: Record, gramm
 
 
 @subroutine
-def _extend(parent: Record, end: int, donor: Record, child: Record, grammar: Record, generator: Generator) -> None:
+def _extend(
+    parent: Record, end: int, donor: Record, child: Record, grammar: Record, generator: Generator
+) -> None:
     """Apply a function to the subtree just pushed, or combine it with another."""
     draw, code = uniform(generator), grammar.binary[below(generator, _DRAWS)]
     if draw < 0.16:
@@ -200,7 +204,9 @@ def _extend(parent: Record, end: int, donor: Record, child: Record, grammar: Rec
 
 
 @subroutine
-def balance(tree: Record, program: Record, values: Floats, row: int, spare: Record, generator: Generator) -> bool:
+def balance(
+    tree: Record, program: Record, values: Floats, row: int, spare: Record, generator: Generator
+) -> bool:
     """Give a constant to one term of a sum, or to an argument, that is out of scale; now and then, to any.
 
     The constant comes from the tree's own values on one row, so it follows the units of the data.
@@ -214,7 +220,13 @@ def balance(tree: Record, program: Record, values: Floats, row: int, spare: Reco
         else:
             continue
         scaled = tree.code[i - 1] == MUL and tree.code[i - 2] == FREE
-        chance = 0.03 if 0.02 < ratio < 50 or (scaled and 1e-7 < ratio < 1e7) else 0.5 if 1e-4 < ratio < 1e4 else 0.9
+        chance = (
+            0.03
+            if 0.02 < ratio < 50 or (scaled and 1e-7 < ratio < 1e7)
+            else 0.5
+            if 1e-4 < ratio < 1e4
+            else 0.9
+        )
         wave = code == _SIN or code == _COS  # its frequency has no slope to climb, so it must be drawn often
         chance = max(chance, 0.15 if scaled else 0.35) if wave else chance
         if tree.length <= MAX_TOKENS - 2 and 0 < ratio < math.inf and uniform(generator) < chance:
