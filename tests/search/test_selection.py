@@ -1,0 +1,71 @@
+"""The recommended formula is the one that the data supports, with every free number paid for."""
+
+import numpy as np
+import pytest
+from scipy.optimize import least_squares
+
+import eqscout
+
+
+def recommended(result):
+    return next(entry for entry in result.front if entry.formula == result.formula)
+
+
+def test_a_power_law_of_five_variables_comes_from_three_points(recover, constants_of):
+    assert constants_of(recover("a*b**2*c/(d*f)", rows=3, **dict.fromkeys("abcdf", (1, 5)))) == []
+
+
+@pytest.mark.parametrize("rows", [2, 3, 4])
+def test_rows_do_not_prove_as_many_constants(fit, table_of, constants_of, rows):
+    result = fit(table_of("1.37 + 0.829*x + 2.113*x**2 - 0.417*x**3", rows, x=(1, 5)))
+    assert len(constants_of(result.formula)) < rows
+    assert not any(entry.exact for entry in result.front)
+
+
+def test_repeated_rows_are_no_new_evidence(fit, table_of):
+    table = table_of("1.37 + 0.829*x + 2.113*x**2", 3, x=(1, 5))
+    result = fit({name: np.tile(values, 8) for name, values in table.items()}, work=0.5)
+    assert not any(entry.exact for entry in result.front)
+
+
+def test_rows_to_spare_do_prove_the_constants(fit, table_of):
+    assert recommended(fit(table_of("1.37 + 0.829*x + 2.113*x**2", 10, x=(1, 5)), work=10)).exact
+
+
+@pytest.mark.parametrize(("rows", "mean"), [(12, 10), (30, 0), (100, 10)])
+def test_pure_noise_gives_next_to_nothing(fit, table_of, rows, mean):
+    table = table_of("a", rows, a=(1, 5), b=(-2, 2), c=(1, 5))
+    result = fit(table | {"y": np.random.default_rng(1).normal(mean, 1, rows)}, work=1)
+    assert result.formula.size <= 5, result.formula
+    assert not any(entry.exact for entry in result.front)
+
+
+def test_pure_noise_is_never_confirmed():
+    generator = np.random.default_rng(0)
+    result = eqscout.discover(
+        lambda x: generator.normal(), {"x": (1, 5)}, engine=eqscout.Auto(work=0.3), max_points=10, jobs=1
+    )
+    assert (result.status, len(result.points)) == ("unconfirmed", 10)
+
+
+@pytest.mark.parametrize("law", ["2.4*tanh(3*x)", "1.8*exp(-x**2)", "1.3*x + 0.4"])
+def test_no_pole_lies_between_the_points(fit, table_of, law):
+    table = table_of(law, 14, x=(-2, 2))
+    table["y"] += np.random.default_rng(1).normal(0, 0.05, 14)
+    table["y"][np.argsort(table["x"])[7]] += 0.4  # a pole beside this point would explain it
+    between = fit(table, work=1).formula.predict(
+        {"x": np.linspace(min(table["x"]), max(table["x"]), 100_001)}
+    )
+    assert abs(between).max() < 2 * abs(table["y"]).max()
+
+
+@pytest.mark.parametrize("relative", [True, False], ids=["relative noise", "even noise"])
+def test_scipy_cannot_clearly_improve_a_noisy_power_law(fit, table_of, constants_of, relative):
+    table = table_of("3.7*x**1.37", 100, x=(1, 30))
+    x, spread = table["x"], 0.01 * table["y"] if relative else 1.0
+    y = table["y"] + spread * np.random.default_rng(1).normal(size=100)
+    formula = fit({"x": x, "y": y}, work=1).formula
+    best = least_squares(lambda p: (p[0] * x ** p[1] - y) / spread, [3.7, 1.37])
+    assert len(constants_of(formula)) == 2, formula
+    # A rise of 1 in chi-square is one standard error.
+    assert np.sum(((formula.predict(table) - y) / spread) ** 2) < 2 * best.cost + 1
