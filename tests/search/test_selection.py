@@ -1,10 +1,13 @@
 """The recommended formula is the one that the data supports, with every free number paid for."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
 import eqscout
+from eqscout.formula.nodes import Real, walk
 
 
 def recommended(result):
@@ -69,3 +72,29 @@ def test_scipy_cannot_clearly_improve_a_noisy_power_law(fit, table_of, constants
     assert len(constants_of(formula)) == 2, formula
     # A rise of 1 in chi-square is one standard error.
     assert np.sum(((formula.predict(table) - y) / spread) ** 2) < 2 * best.cost + 1
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-160, 1e160, 1e300])
+@pytest.mark.parametrize("law", ["2.3*x*z", "2.3"])
+def test_a_target_near_the_ends_of_float64_is_fitted(fit, table_of, law, scale):
+    table = table_of(law, x=(1, 5), z=(1, 5))
+    table["y"] *= scale
+    formula = fit(table, work=0.2).formula
+    np.testing.assert_allclose(formula.predict(table), table["y"], rtol=1e-9)
+    assert formula.size <= 5, formula
+
+
+def with_even_noise(table):
+    return table | {"y": table["y"] + np.random.default_rng(1).normal(0, 0.05, len(table["y"]))}
+
+
+@pytest.mark.parametrize(("law", "rows"), [("sin(x)", 40), ("exp(-x)", 2000)])
+def test_noise_does_not_tie_an_amplitude_to_a_rate(fit, table_of, law, rows):
+    formula = fit(with_even_noise(table_of(law, rows, x=(0, 5))), work=0.3).formula
+    sizes = [abs(node.value) for node in walk(formula.root) if isinstance(node, Real)]
+    assert len(sizes) == len(set(sizes)), formula
+
+
+def test_a_noisy_decay_keeps_its_amplitude_in_front(fit, table_of):
+    formula = fit(with_even_noise(table_of("2.3*exp(-0.4*x)", 40, x=(0, 5))), work=0.3).formula
+    assert re.fullmatch(r"2\.\d+\*exp\(-0\.\d+\*x\)", str(formula))

@@ -13,7 +13,7 @@ from eqscout.design.stopping import assess
 from eqscout.formula import Formula
 from eqscout.search.engine import State
 from eqscout.search.noise import root_mean_square
-from eqscout.search.outcome import Entry, Outcome
+from eqscout.search.outcome import Entry, Outcome, pareto_front
 
 Search: TypeAlias = Callable[[State | None], Outcome]
 """Searches all the measurements, warm from a state."""
@@ -71,14 +71,8 @@ def rescored(outcome: Outcome, evidence: Evidence) -> Outcome:
         return replace(entry, error=error, exact=bool(evidence.matches(entry.formula).all()))
 
     best = rescore(outcome.best)
-    front: list[Entry] = []
-    for entry in sorted(map(rescore, outcome.front), key=lambda entry: (entry.size, entry.error)):
-        shorter_and_worse = entry.size < best.size and entry.error > best.error
-        longer_and_better = entry.size > best.size and entry.error < best.error and not best.exact
-        if (shorter_and_worse or longer_and_better) and entry.error < (front[-1].error if front else np.inf):
-            front.append(entry)
-    front = sorted([*front, best], key=lambda entry: entry.size)
-    return replace(outcome, best=best, front=tuple(front), ranking=(best, *outcome.ranking[1:]))
+    front = pareto_front(best, map(rescore, outcome.front))
+    return replace(outcome, best=best, front=front, ranking=(best, *outcome.ranking[1:]))
 
 
 def _after(

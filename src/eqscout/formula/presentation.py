@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import islice
 from itertools import product as every_choice
 
-from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, add, constant, constant_part, power
+from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, add, atom, constant, constant_part, power
 from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call, walk
 from eqscout.formula.numbers import apparent_digits, exact, without_rounding_error
 
@@ -32,11 +32,25 @@ def reading_effort(root: Node) -> float:
     stacked = sum(
         _is_fraction(n) and any(map(_is_fraction, walk(n.arguments[1]))) for n in nodes if isinstance(n, Call)
     )
-    return digits + integers + 2 * stacked + sum(0.4 if _is_negation(node) else 0.7 for node in nodes)
+    mentions = sum(isinstance(node, Variable) for node in nodes)
+    nested = sum(_is_function(n) and sum(map(_is_function, walk(n))) > 1 for n in nodes)
+    hidden = sum(_hides_a_factor(node) for node in nodes)
+    return hidden + digits + integers + 2 * stacked + 0.8 * mentions + 4 * nested + sum(0.4 if _is_negation(node) else 0.7 for node in nodes)
 
 
 def _is_negation(node: Node) -> bool:
     return isinstance(node, Call) and node.operator == "neg"
+
+
+def _hides_a_factor(node: Node) -> bool:
+    """exp(0.83 - k*t) is 2.3*exp(-k*t)."""
+    sums = (n for n in walk(node) if isinstance(n, Call) and n.operator in ("add", "sub"))
+    is_exp = isinstance(node, Call) and node.operator == "exp"
+    return is_exp and any(isinstance(term, Real) for total in sums for term in total.arguments)
+
+
+def _is_function(node: Node) -> bool:
+    return isinstance(node, Call) and len(node.arguments) == 1 and node.operator not in ("neg", "square", "sqrt")
 
 
 def _is_fraction(node: Node) -> bool:
@@ -66,7 +80,7 @@ def _number(size: float) -> tuple[list[Node], list[Node]]:
     number = exact(size)
     if number is None:
         return [Real(size)], []
-    sides = []
+    sides: list[list[Node]] = []
     for integer, pi_power in (
         (number.fraction.numerator, number.pi_power),
         (number.fraction.denominator, -number.pi_power),
@@ -98,6 +112,9 @@ def _rescalings(factor: _Factor) -> list[tuple[_Factor, float]]:
     (kind, inside), exponent = factor
     if kind == "log" and len(inside) == 1 and len(inside[0][0]) > 1 and exponent == 1:
         return [(factor, 1.0), (((kind, power(inside, -1.0)), 1.0), -1.0)]
+    if exponent % 1 and exponent < 0 and (kind != GROUP or len(inside) == 1):
+        whole = inside if kind == GROUP else atom(factor[0])
+        return [(factor, 1.0), (((GROUP, power(whole, -1.0)), -exponent), 1.0)]
     if kind != GROUP or len(inside) == 1:
         return [(factor, 1.0)]
     leads = [coefficient if exponent % 1 == 0 else abs(coefficient) for _, coefficient in inside]
@@ -115,7 +132,7 @@ def _absorbing(factor: _Factor, size: float) -> _Factor | None:
         return (kind, add(inside, constant(math.log(size)))), exponent
     if kind != GROUP and exponent % 1 == 0:
         return None
-    whole: Sum = inside if kind == GROUP else ((((factor[0], 1.0),), 1.0),)
+    whole = inside if kind == GROUP else atom(factor[0])
     return (GROUP, _divided(whole, size ** (-1 / exponent))), exponent
 
 

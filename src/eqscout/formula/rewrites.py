@@ -1,4 +1,7 @@
-"""Other ways to write the same function."""
+"""Other ways to write the same function.
+
+Those with roots, logarithms or `atan` hold only where some part is positive, so a caller checks each on its data.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,6 +17,7 @@ from eqscout.formula.algebra import (
     Product,
     Sum,
     add,
+    atom,
     constant,
     constant_part,
     divide,
@@ -40,7 +44,7 @@ def rewrites(a: Sum) -> list[Rewrite]:
     return found
 
 
-def attempt(rewrite: Rewrite) -> Sum | None:
+def attempt(rewrite: Callable[[], Sum | None]) -> Sum | None:
     with suppress(ArithmeticError, ValueError):
         return rewrite()
     return None
@@ -100,7 +104,7 @@ def _factor_out(a: Sum) -> Iterator[Rewrite]:
         return
     exponents = [dict(product) for product, _ in a]
     everything = tuple(range(len(a)))
-    choices = {}
+    choices: dict[tuple[tuple[int, ...], Product], None] = {}
     for base in {base: None for powers in exponents for base in powers}:
         holders = tuple(index for index in everything if base in exponents[index])
         if len(holders) > 1:
@@ -149,7 +153,8 @@ def _common_denominator(a: Sum) -> Iterator[Rewrite]:
         if exponent == -1:
             if len(a) > 1:
                 yield partial(over, bottom)
-            for top in [base for base, times in a[index][0] if base[0] == GROUP and times == 1] or [None]:
+            tops: list[Base | None] = [base for base, times in a[index][0] if base[0] == GROUP and times == 1]
+            for top in tops or [None]:
                 yield from (partial(divided, index, top, bottom, lead) for lead in (0, -1))
 
 
@@ -296,6 +301,28 @@ def _hyperbolic_pairs(a: Sum) -> Iterator[Rewrite]:
             yield partial(paired, first, second)
 
 
+def _inverse_functions(a: Sum) -> Iterator[Rewrite]:
+    """A circular or hyperbolic function of an inverse one is algebraic."""
+
+    def applied(index: int, base: Base, exponent: float, inner: Base) -> Sum:
+        above, sign, times = _COMPOSED[base[0], inner[0]]
+        root = power(add(_ONE, scale(power(inner[1], 2.0), sign)), times)
+        return _replace(a, index, base, power(multiply(power(inner[1], above), root), exponent))
+
+    for index, base, exponent in _factors(a, "sin", "cos", "tan", "sinh", "cosh", "tanh"):
+        inner = base[1][0][0][0][0] if base[1][0][0] else None
+        if inner and base[1] == atom(inner) and (base[0], inner[0]) in _COMPOSED:
+            yield partial(applied, index, base, exponent, inner)
+
+
+# f(g(u)) = u**m * (1 + s*u**2)**n
+_COMPOSED = {
+    ("sin", "asin"): (1, -1, 0), ("cos", "asin"): (0, -1, 0.5), ("tan", "asin"): (1, -1, -0.5),
+    ("sin", "acos"): (0, -1, 0.5), ("cos", "acos"): (1, -1, 0), ("tan", "acos"): (-1, -1, 0.5),
+    ("sin", "atan"): (1, 1, -0.5), ("cos", "atan"): (0, 1, -0.5), ("tan", "atan"): (1, 1, 0),
+    ("sinh", "asinh"): (1, 1, 0), ("cosh", "asinh"): (0, 1, 0.5), ("tanh", "asinh"): (1, 1, -0.5),
+}  # fmt: skip
+
 _RULES = (
     _multiply_out,
     _factor_out,
@@ -306,4 +333,5 @@ _RULES = (
     _logarithms,
     _identities,
     _hyperbolic_pairs,
+    _inverse_functions,
 )

@@ -14,7 +14,7 @@ from eqscout.kernels.derivatives import differentiate
 from eqscout.kernels.evaluate import evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.least_squares import DEPENDENT, back_substitute, damped_step, orthonormalise, project_out
-from eqscout.kernels.loops import dot, rowwise
+from eqscout.kernels.loops import dot, multiply, rowwise, summed
 from eqscout.kernels.program import ADD, DIV, FREE, MAX_LENGTH, MUL, NEG, SCALE, SUB, VARIABLE
 from eqscout.kernels.rows import Rows, aligned_zeros
 
@@ -44,6 +44,8 @@ _PLAN = np.dtype(
 _weighted_residual = rowwise(lambda target, value, weight: (target - value) * weight)
 # An infinite slope times a zero, as for x**c at x = 0, is no reason to lose the whole column.
 _finite_part = rowwise(lambda slope: (abs(slope) < math.inf).choose(slope, 0.0))
+
+_total_size = summed(abs)
 
 
 class Workspace(NamedTuple):
@@ -153,9 +155,9 @@ def _make_plan(program: Record, plan: Record) -> bool:
     for i in range(last, -1, -1):
         code, left, right = program.code[i], program.left[i], program.right[i]
         # Only left factors count, which keeps the result linear in all of the spine's constants together.
-        if plan.spine[i] and (code == ADD or code == SUB or code == MUL or code == DIV or code == NEG):
+        if plan.spine[i] and code in (ADD, SUB, MUL, DIV, NEG):
             plan.spine[left] = plan.uses[left] == 1 and plan.moving[left]
-            if code == ADD or code == SUB:
+            if code in (ADD, SUB):
                 plan.spine[right] = plan.uses[right] == 1 and plan.moving[right]
     for linear in (True, False):
         plan.linear = plan.count
@@ -203,7 +205,13 @@ def _extend_basis(work: Workspace, first: int, stop: int) -> None:
     plan = work.plans[0]
     for k in range(first, stop):
         _finite_part(work.basis[k], work.adjoints[plan.slots[k]])
-        orthonormalise(work.basis, k, plan.triangle, DEPENDENT)
+        column, size = work.basis[k], 1.0
+        if not 1e-200 < dot(column, column) < 1e200:  # its squares are near the ends of float64's range
+            size = _total_size(column)
+            multiply(column, column, 1.0 / size)
+        if orthonormalise(work.basis, k, plan.triangle, DEPENDENT):
+            for earlier in range(k + 1):
+                plan.triangle[k, earlier] *= size
     project_out(work.basis, first, stop, work.residual, plan.shares)
 
 

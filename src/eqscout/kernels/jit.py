@@ -45,6 +45,7 @@ def _compiled(function: Callable[..., Any], **flags: bool) -> Any:
 
 
 def _general(kind: Any) -> Any:
+    """Every integer is passed as int64, so a uint64 has to travel in an array."""
     return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 

@@ -16,7 +16,8 @@ _FACTOR_BITS = OPERATORS["mul"].cost
 _GROUP_BITS = 2.0
 _NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance fits often do
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
-_EXACT_COEFFICIENT_BITS = 9.0  # a measured quantity has a unit, and so is seldom multiplied by exactly 1
+# Measured quantities have units, so a coefficient is seldom exactly 1, or exactly another coefficient.
+_COINCIDENCE_BITS = 9.0
 _FEW_ROWS = 9
 _STEEPEST = 200  # a higher power is a step in disguise, which is no operator of ours
 _EVIDENCE_BITS = 24.0  # an exact fit must save this much, or a search of millions could hit it by luck
@@ -31,6 +32,8 @@ class Structure(NamedTuple):
     operators: frozenset[str]
     """Functions and powers in it, named as in the operator table."""
     columns: frozenset[int]
+    ties: int
+    """How many more constants it would have if none were used twice."""
     exact_coefficients: int
     """How many more constants it would have if its exact coefficients were fitted too."""
 
@@ -39,7 +42,7 @@ class _Reader:
     def __init__(self, column_bits: list[float]) -> None:
         self.column_bits = column_bits
         self.bits = 0.0
-        self.depth = self.exact_coefficients = 0
+        self.depth = self.ties = self.exact_coefficients = 0
         self.fitted: set[float] = set()
         self.bases: dict[Base, int] = {}
         self.operators: set[str] = set()
@@ -96,6 +99,7 @@ class _Reader:
             return math.copysign(number.value, value) * 3.0  # Python hashes -1 and -2 alike
         if abs(value) in self.fitted:
             self.bits += _REPEAT_BITS
+            self.ties += 1
         self.fitted.add(abs(value))
         return 0.0
 
@@ -109,7 +113,7 @@ def structure_of(a: Sum, column_bits: list[float]) -> Structure:
     count = len(reader.fitted)
     operators = frozenset(reader.operators - {GROUP})
     return Structure(
-        (key, count), count, reader.bits, operators, frozenset(reader.columns), reader.exact_coefficients
+        (key, count), count, reader.bits, operators, frozenset(reader.columns), reader.ties, reader.exact_coefficients
     )
 
 
@@ -139,7 +143,7 @@ def description_bits(structure: Structure, error: float, rows: int, *, noisy: bo
     form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
     if noisy:
         # On a few rough rows most forms draw the same curve, so the choice among them is not paid for in full.
-        form = (form + _EXACT_COEFFICIENT_BITS * structure.exact_coefficients) * max(
+        form = (form + _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)) * max(
             rows / (rows + _FEW_ROWS), 0.5
         )
     return form + structure.constants * max(saving, 0.0) - rows * saving

@@ -17,7 +17,7 @@ from eqscout.search.fitter import Fitter
 from eqscout.search.splicing import EDIT, PLACEHOLDERS, summarise, try_edits
 from eqscout.search.translation import Layout, instructions_of
 
-TEMPLATES = new_programs(192)
+TEMPLATES = new_programs(384)
 _INDICES: dict[str, int] = {}
 _BATCH = 160
 _NO_FEATURES = new_programs(1)
@@ -63,6 +63,10 @@ class Opened:
     mean: list[float]
     least: list[float]
     greatest: list[float]
+
+    def reach(self, node: int) -> float:
+        """The largest magnitude of an instruction, or 1 if it is zero throughout."""
+        return max(-self.least[node], self.greatest[node]) or 1.0
 
 
 class Editor:

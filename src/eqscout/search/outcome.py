@@ -1,5 +1,6 @@
 """What a search returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from eqscout.formula import Formula
@@ -32,3 +33,14 @@ class Outcome:
     state: State | None
     candidates: int
     interrupted: bool
+
+
+def pareto_front(best: Entry, others: Iterable[Entry]) -> tuple[Entry, ...]:
+    """By rising size and falling error. The recommended formula is on it, and nothing follows an exact one."""
+    front: list[Entry] = []
+    for entry in sorted([best, *others], key=lambda entry: (entry.size, entry.error)):
+        smaller = entry.size < best.size and entry.error > best.error
+        closer = entry.size > best.size and entry.error < best.error and not best.exact
+        if entry is best or ((smaller or closer) and (not front or entry.error < front[-1].error)):
+            front.append(entry)
+    return tuple(front)

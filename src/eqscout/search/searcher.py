@@ -12,10 +12,10 @@ from eqscout.search.clock import running_clock
 from eqscout.search.columns import Columns
 from eqscout.search.engine import Engine, State
 from eqscout.search.islands import SearchProgress, run_islands
-from eqscout.search.outcome import Outcome
+from eqscout.search.outcome import Outcome, pareto_front
 from eqscout.search.pool import Pool
 from eqscout.search.problem import Problem
-from eqscout.search.selection import TIDIED_ROWS, pareto_front, rank_formulas
+from eqscout.search.selection import TIDIED_ROWS, rank_formulas
 
 _SECONDS_AFTER_INTERRUPT = 0.2
 
@@ -55,7 +55,7 @@ def search(
                     "The target's values are too large or too small to work with. Change its unit."
                 )
             return Outcome(
-                ranking[0], pareto_front(ranking), tuple(ranking), pool, state, candidates, interrupted
+                ranking[0], pareto_front(ranking[0], ranking[1:]), tuple(ranking), pool, state, candidates, interrupted
             )
 
         if not interrupted:

@@ -38,7 +38,7 @@ def rank_formulas(pool: Pool, problem: Problem, overdue: Callable[[], float]) ->
     tidied_on = fitted_on.sample(TIDIED_ROWS)
     shapes = noise_shapes(fitted_on.target)
     fitters = [Fitter(tidied_on, pool.columns, shape.for_target(tidied_on.target)) for shape in shapes]
-    settled = _settle(pool, fitters, overdue)
+    settled = _settle(pool, fitters, problem.operators, overdue)
     chosen = likeliest_noise(fitters, [min(found, key=_bits, default=None) for found in settled])
     fitter = fitters[chosen]
     tidier = Tidier(Editor(fitter), expressible(problem.operators), lambda: overdue() > 0)
@@ -69,8 +69,10 @@ def _bits(candidate: Candidate) -> float:
     return candidate.bits
 
 
-def _settle(pool: Pool, fitters: list[Fitter], overdue: Callable[[], float]) -> list[list[Candidate]]:
+def _settle(pool: Pool, fitters: list[Fitter], operators: tuple[str, ...], overdue: Callable[[], float]) -> list[list[Candidate]]:
     """The most promising formulas, and a bare constant, fitted under each shape of noise."""
+    # An offset is always allowed, and the canonical form of x**y is exp(y*log(x)).
+    allowed = expressible(operators) | {"add"} | ({"exp", "log"} if "pow" in operators else set())
     level = fitters[0].settle(constant(1.0), Freedom.OUTER)
     formulas: list[Sum | None] = [level.formula if level else ()]
     formulas += [fitters[0].canonical(pool.programs[index]) for index in pool.most_promising(_CONSIDERED)]
@@ -79,7 +81,8 @@ def _settle(pool: Pool, fitters: list[Fitter], overdue: Callable[[], float]) -> 
         if place > 8 and overdue() > 0:
             break
         for fitter, found in zip(fitters, settled, strict=True):
-            found += filter(None, [fitter.settle(formula)])
+            if (candidate := fitter.settle(formula)) and candidate.structure.operators <= allowed:
+                found.append(candidate)
     return settled
 
 
@@ -107,15 +110,3 @@ def _entry(candidate: Candidate, fitter: Fitter, problem: Problem) -> Entry:
         noise = fitter.noise.for_target(problem.target)
         exact = candidate.exact and noise.is_rounding(noise.error(predictions))
     return Entry(formula, formula.size, error, candidate.bits, exact)
-
-
-def pareto_front(ranking: list[Entry]) -> tuple[Entry, ...]:
-    """By rising size and falling error. The recommended formula is on it, and nothing follows an exact one."""
-    best = ranking[0]
-    front: list[Entry] = []
-    for entry in sorted(ranking, key=lambda entry: (entry.size, entry.error)):
-        smaller = entry.size < best.size and entry.error > best.error
-        closer = entry.size > best.size and entry.error < best.error and not best.exact
-        if entry is best or ((smaller or closer) and (not front or entry.error < front[-1].error)):
-            front.append(entry)
-    return tuple(front)

@@ -122,7 +122,7 @@ def instantiate(
         elif left <= _H:
             place[i] = u if left == _U else g if left == _G else h
         elif left <= _S:
-            number = first if left == _P or left == _R else second
+            number = first if left in (_P, _R) else second
             place[i] = append(draft, FREE if left <= _Q else FIXED, 0, 0, number)
         else:
             level = place[i] = append(draft, FIXED if left == _FIXED_LEVEL else FREE, 0, 0, 1.0)

@@ -1,7 +1,7 @@
 """Features: the small formulas that growth adds, with inner constants taken from the data's own scale."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
@@ -124,7 +124,7 @@ def shaped_features(fitter: Fitter, column: int, operators: frozenset[str]) -> F
     return _collect(families, fitter)
 
 
-def _shapes(x: Floats) -> Iterator[tuple[str, str, float, list[tuple[float, ...]]]]:
+def _shapes(x: Floats) -> Iterator[tuple[str, str, float, Sequence[tuple[float, float, float]]]]:
     """Each shape's text in `x`, the fitted `p` and `q`, and the fixed `r`; its operators, bits and settings."""
     low, span = float(x.min()), float(np.ptp(x))
     marks = np.quantile(x, [0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95]).tolist()
@@ -160,7 +160,7 @@ def _shapes(x: Floats) -> Iterator[tuple[str, str, float, list[tuple[float, ...]
     yield "sin(p*(x - r) + q)", "sin", 12, waves
 
 
-def _family(text: str, column: int, settings: list[tuple[float, ...]], bits: float) -> _Family:
+def _family(text: str, column: int, settings: Sequence[tuple[float, float, float]], bits: float) -> _Family:
     programs, constants = np.repeat(_shape_program(text), len(settings)), 0
     model = _shape_program(text)[0]
     for i in np.flatnonzero(model["code"][: model["length"]] == VARIABLE):

@@ -1,6 +1,7 @@
 """The archive of one read-out, and the formulas that its members stand for."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -107,6 +108,7 @@ class Population:
             if (term := self._fitter.canonical(program)) is None:
                 return []
             parts.append(_Part(term, bool(tree["special"]), coefficient))
+        ways: list[Callable[[], Sum]]
         if self._read_out.logarithmic:
             values = [*self._fitter.inputs.T[self._powers], *predict(programs, self._fitter.inputs)]
             variables = (atom(self._fitter.columns.bases[column]) for column in self._powers)
@@ -118,8 +120,11 @@ class Population:
             ways = [partial(_quadratic_root, coefficients, parts, side) for side in (1.0, -1.0)]
         else:
             ways = [lambda: self._read_out.invert(_ratio(coefficients[0], parts))]
-        formulas = (attempt(lambda way=way: multiply(self._factor, way())) for way in ways)  # type: ignore[misc]
+        formulas = (attempt(partial(self._times_factor, way)) for way in ways)
         return list(filter(None, dict.fromkeys(formulas)))
+
+    def _times_factor(self, rest: Callable[[], Sum]) -> Sum:
+        return multiply(self._factor, rest())
 
 
 def _total(start: float, parts: list[_Part], special: bool) -> Sum:

@@ -6,7 +6,6 @@ meeting in the middle: every choice for half of the variables is sorted, and loo
 
 from collections.abc import Iterator
 from functools import reduce
-from random import Random
 
 import numpy as np
 
@@ -52,33 +51,6 @@ def power_laws(inputs: Floats, target: Floats, bases: list[Base]) -> Iterator[Su
             for base, exponent in zip(bases, exponents.round(14).tolist(), strict=True)
         )
         yield reduce(multiply, powers, constant(1.0))
-
-
-def with_free_powers(formula: Sum, variables: list[Base], count: int, random: Random) -> Sum:
-    """The formula with `count` of its terms multiplied by a fitted power, nearly 0, of every variable."""
-    terms = [term for inner in sums_within(formula) for term in inner if term[0] or len(inner) > 1]
-    chosen = random.sample(terms, min(len(terms), random.randint(1, count)))
-
-    def relaxed(a: Sum) -> Sum:
-        total: Sum = ()
-        for product, coefficient in a:
-            term = constant(coefficient)
-            for base, exponent in product:
-                inner = atom(base) if base[0] in VARIABLES else function(base[0], relaxed(base[1]))
-                term = multiply(term, power(inner, exponent))
-            if (product, coefficient) in chosen:
-                term = multiply(term, ((tuple((base, 1e-6 * random.random()) for base in variables), 1.0),))
-            total = add(total, term)
-        return total
-
-    return relaxed(formula)
-
-
-def with_rounded_powers(formula: Sum) -> Sum:
-    return rebuild(
-        formula,
-        exponent=lambda value: round(value) if abs(value - round(value)) < 0.35 else round(2 * value) / 2,
-    )
 
 
 def _small_exponents(logs: Floats, goal: Floats) -> list[Floats]:

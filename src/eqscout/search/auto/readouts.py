@@ -28,6 +28,8 @@ class ReadOut:
     """Given the target, with its sign turned if it is never positive."""
     special: float = 0.0
     """The share of trees that are special. Unless one of the next two is set, they form a denominator."""
+    upside_down: bool = False
+    """It sees the target's denominator, once the numerator is divided out."""
     logarithmic: bool = False
     """A special tree, like each variable, is a factor with a fitted exponent."""
     quadratic: bool = False
@@ -58,9 +60,9 @@ READ_OUTS = (
     ReadOut("product", _log_size, np.abs, tuple, "mul", 3, special=0.7, logarithmic=True),
     ReadOut("sum", np.positive, np.ones_like, tuple, "", 3),
     ReadOut("ratio", np.positive, np.ones_like, tuple, "add div", 1, special=0.5),
-    ReadOut("reciprocal", np.reciprocal, np.square, _root(-1), "div", 1),
+    ReadOut("reciprocal", np.reciprocal, np.square, _root(-1), "div", 1.5, upside_down=True),
     ReadOut("square", np.square, lambda y: 0.5 / y, _root(2), "sqrt", 1.5, _positive),
-    ReadOut("inverse square", lambda y: y**-2, lambda y: 0.5 * y**3, _root(-2), "sqrt div", 0.7, _positive),
+    ReadOut("inverse square", lambda y: y**-2, lambda y: 0.5 * y**3, _root(-2), "sqrt div", 0.7, _positive, upside_down=True),
     ReadOut("quadratic", np.square, lambda y: 0.5 / y, tuple, "add sqrt", 0.5, special=0.4, quadratic=True),
     ReadOut("exponential", _log_size, np.abs, partial(function, "exp"), "exp", 0.4, _positive, special=0.3),
     ReadOut("logarithm", np.exp, lambda y: np.exp(-y), partial(function, "log"), "log", 0.3, _is_moderate),

@@ -1,10 +1,13 @@
 """Edits that bend or replace a part of a formula, chosen by screening."""
 
 from collections.abc import Iterator
+from functools import cache
 from random import Random
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from eqscout.arrays import Floats, Records
 from eqscout.formula.algebra import VARIABLES
 from eqscout.formula.numbers import exact
 from eqscout.kernels.program import MAX_LENGTH, VARIABLE, new_programs
@@ -15,151 +18,138 @@ from eqscout.search.auto.tuning import T
 from eqscout.search.editor import TEMPLATES, Edit, Editor, Opened
 
 LONGEST_PROGRAM = 80
-"""The rows of values past this hold the variables, where a template can read them."""
+"""The rows of values past this hold features, where a template can read them."""
+_BEST = T.reshapes
+_LONG_SHOTS = T.wild
+_WAVE_ROWS = range(MAX_LENGTH - T.waves, MAX_LENGTH)
+_FAR_OFF = 0.02  # a formula that is closer than this lacks no whole wave
 
-_FAMILIES = {
-    "bend": shapes.BENDS,
-    "profile": shapes.PROFILES,
-    "shift": shapes.SHIFTS,
-    "exponent": shapes.EXPONENTS,
-    "power": shapes.POWERS,
-    "compound": shapes.COMPOUNDS,
-    "wave": shapes.WAVES,
-    "product": shapes.PRODUCTS,
-    "swap": shapes.SWAPS,
-}
-_Probe = tuple[str, int, int, float]
-"""A family, the node to replace, the row of g, and the unit of the starts."""
+Item = TypeVar("Item")
+
+
+class _Probe(NamedTuple):
+    family: shapes.Family
+    node: int
+    row: int
+    """Of the template's g, among the formula's values."""
+    unit: float
+    """Of the family's starts."""
+
+
+class _Catalogue(NamedTuple):
+    shapes: list[shapes.Shape]
+    handicaps: Floats
+    variants: Records
+    ranges: dict[shapes.Family, tuple[int, int]]
+
+
+@cache
+def _catalogue(operators: frozenset[str]) -> _Catalogue:
+    allowed: list[shapes.Shape] = []
+    variants: list[tuple[int, int, float, float, float]] = []
+    ranges = {}
+    for family in shapes.FAMILIES:
+        start = len(variants)
+        for shape in family.shapes:
+            if shape.template.functions <= operators or (family is shapes.POWERS and "pow" in operators):
+                variants += [(len(allowed), shape.template.slot, *pair, shape.stretch) for pair in shape.starts]
+                allowed.append(shape)
+        ranges[family] = start, len(variants)
+    bits = np.array([shape.template.bits + 7.0 * shape.template.constants for shape in allowed])
+    return _Catalogue(allowed, 0.04 * bits, np.array(variants, VARIANT), ranges)
 
 
 class Reshaper:
-    def __init__(
-        self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random
-    ) -> None:
+    def __init__(self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random) -> None:
         self._editor, self._random, self._plain = editor, random, plain
+        self._catalogue = _catalogue(operators)
+        self._features: dict[int, int] = {}
         programs = plain.programs
-        bare = np.flatnonzero((programs["length"] == 1) & (programs["code"][:, 0] == VARIABLE)).tolist()
-        features = [feature for feature in bare if programs["left"][feature, 0] in active]
-        self._variables = {LONGEST_PROGRAM + place: ~feature for place, feature in enumerate(features)}
-        editor.fitted.values[list(self._variables)] = editor.fitter.rows.columns[
-            programs["left"][features, 0]
-        ]
-        self._features = dict(self._variables)
-        self._shapes: list[shapes.Shape] = []
-        self._ranges, variants = {}, list[tuple[int, int, float, float, float]]()
-        for name, family in _FAMILIES.items():
-            start = len(variants)
-            for shape in family:
-                if shape.template.functions <= operators or (name == "power" and "pow" in operators):
-                    stretch = (
-                        0.0
-                        if "q*" in shape.template.text and name == "wave"
-                        else (1.0 if name == "wave" else T.stretch)
-                        if "p*" in shape.template.text or "+ p" in shape.template.text
-                        else 1.0
-                    )
-                    variants += [
-                        (len(self._shapes), shape.template.slot, *pair, stretch) for pair in shape.starts
-                    ]
-                    self._shapes.append(shape)
-            self._ranges[name] = start, len(variants)
-        self._variants, self._variant_list = np.array(variants, VARIANT), variants
-        self._handicaps = np.array(
-            [shape.template.bits + 7.0 * shape.template.constants for shape in self._shapes]
-        )
+        bare = (programs["length"] == 1) & (programs["code"][:, 0] == VARIABLE) & np.isin(programs["left"][:, 0], active)
+        for row, feature in enumerate(np.flatnonzero(bare).tolist(), LONGEST_PROGRAM):
+            self._load(row, feature)
+        self._variable_rows = list(self._features)
         self._results = np.empty(2048, SCREENED)
         self._draft, self._place = new_programs(1)[0], np.empty(MAX_LENGTH, np.int64)
-        self._jitter = np.random.default_rng(random.getrandbits(32))
+        self._chance = np.random.default_rng(random.getrandbits(32))
         self.work = 0.0
 
-    def propose(self, opened: Opened, visit: int) -> list[Edit]:
-        probes = list(dict.fromkeys(self._probes(opened)))
-        if not probes:
-            return []
-        packed = np.array([(*self._ranges[family], *rest) for family, *rest in probes], PROBE)
-        editor = self._editor
-        self.work += int((packed["stop"] - packed["start"]).sum()) * (
-            1.5e-7 + 3e-9 * len(editor.fitted.residual)
-        )
-        count = screen(
-            editor.fitted, opened.constants, packed, self._variants, TEMPLATES, self._draft, self._place,
-            editor.fitter.work.values, self._results,
-        )  # fmt: skip
+    def propose(self, opened: Opened, visits: int) -> list[Edit]:
+        """The edits that screen best, with more chance at each later visit."""
+        catalogue, editor = self._catalogue, self._editor
+        probes = list(dict.fromkeys([*self._bends(opened), *self._profiles(opened), *self._factors(opened), *self._products(opened), *self._waves(opened)]))
+        packed = np.array([(*catalogue.ranges[family], *rest) for family, *rest in probes], PROBE)
+        self.work += int((packed["stop"] - packed["start"]).sum()) * (1.5e-7 + 3e-9 * len(editor.fitted.residual))
+        room = self._draft, self._place, editor.fitter.work.values
+        count = screen(editor.fitted, opened.constants, packed, catalogue.variants, TEMPLATES, *room, self._results)
         results = self._results[:count]
-        scores = (
-            np.log(results["left"])
-            + T.shandicap * self._handicaps[self._variants["shape"][results["variant"]]]
-        )
-        order = np.argsort(scores + T.jitter * min(visit, 3) * self._jitter.gumbel(size=count))
-        # Some come from far down the list, since a large change is screened poorly.
-        chosen = (
-            [
-                *order[: T.reshapes],
-                *order[T.reshapes :][(self._jitter.random(T.wild) ** 2 * (count - T.reshapes)).astype(int)],
-            ]
-            if count > T.reshapes
-            else order
-        )
-        unscaled = {site.node for site in opened.layout.sums if not site.is_group} | {
-            term.node for term in opened.layout.terms
-        }
+        variants = catalogue.variants[results["variant"]]
+        scores = np.log(results["left"]) + catalogue.handicaps[variants["shape"]]
+        chosen, rest = np.split(np.argsort(scores + T.jitter * min(visits, 3) * self._chance.gumbel(size=count)), [_BEST])
+        if len(rest):  # a large change is screened poorly, so some come from far down the list
+            chosen = np.union1d(chosen, rest[(self._chance.random(_LONG_SHOTS) ** 2 * len(rest)).astype(int)])
+        layout = opened.layout
+        unscaled = {*(site.node for site in layout.sums if not site.is_group), *(term.node for term in layout.terms)}
         edits = []
-        for _, probe, variant in results[chosen].tolist():
-            _, node, row, scale = probes[probe]
-            index, _, first, second, _ = self._variant_list[variant]
-            shape = self._shapes[index]
-            chosen_template = shape.with_fitted_level if node in unscaled else shape.template
-            edits.append(Edit(chosen_template, node, self._features.get(row, row), first * scale, second))
+        for probe, (index, _, first, second, _) in zip(results["probe"][chosen], variants[chosen].tolist(), strict=True):
+            (_, node, row, unit), shape = probes[probe], catalogue.shapes[index]
+            template = shape.with_fitted_level if node in unscaled else shape.template
+            edits.append(Edit(template, node, self._features.get(row, row), first * unit, second))
         return edits
 
-    def _probes(self, opened: Opened) -> Iterator[_Probe]:
-        layout, random = opened.layout, self._random
-        reach = [
-            max(-least, greatest) or 1.0
-            for least, greatest in zip(opened.least, opened.greatest, strict=True)
-        ]
-        terms = [term.node for term in layout.terms if term.product]
-        parts = {
-            *terms,
-            *(site.node for site in layout.sums),
-            *(n for f in layout.factors for n in (f.node, f.base)),
-        }
-        for node in self._some(sorted(parts), T.bends) if terms else []:
-            yield "bend", node, node, 1 / reach[node]
-        compound = [factor for factor in layout.factors if factor.kind not in VARIABLES]
-        within = [(node, inner) for f in compound for node in {f.node, f.base} for inner in f.inner_terms]
-        leaves = [f.base for f in layout.factors if f.kind in VARIABLES]
-        around = [(f.node, leaf) for f in compound for leaf in leaves if f.first <= leaf < f.node]
-        for node, inner in self._some(within, T.profiles) + self._some(around, 2):
-            yield "profile", node, inner, 1 / reach[inner]
-        for factor in layout.factors:
-            for node in factor.base, factor.node:
-                yield (
-                    "shift",
-                    node,
-                    node,
-                    min(opened.least[node], opened.greatest[node], key=abs) or opened.mean[node],
-                )
-            if factor.kind == "exp":
-                yield "compound", factor.base, factor.argument, reach[factor.argument]
-            else:
-                yield "exponent", factor.node, factor.base, round(2 * factor.exponent) / 2 or 1.0
-                if exact(factor.exponent):
-                    yield "power", factor.node, factor.base, factor.exponent
+    def _bends(self, opened: Opened) -> Iterator[_Probe]:
+        layout = opened.layout
+        parts = {term.node for term in layout.terms if term.product}
+        parts |= {node for factor in layout.factors for node in (factor.node, factor.base)}
         for site in layout.sums:
-            if site.terms > 1 and not site.is_group:
-                yield "power", site.node, site.node, 1.0
-        if opened.error > 0.02 and self._plain.arguments:
-            for row in range(MAX_LENGTH - T.waves, MAX_LENGTH):
-                feature = random.choice(self._plain.arguments)
-                self._features[row] = ~feature
-                self._editor.fitted.values[row] = self._plain.table[:, feature] * self._plain.scale[feature]
-                yield "wave", layout.sums[-1].node, row, 1 / self._plain.scale[feature]
-        rows = [*self._variables, *{factor.base for factor in compound}]
-        for node, row in self._some([(term.node, row) for term in layout.terms for row in rows], 40):
-            yield "product", node, row, 1.0
-        for factor in layout.factors if len(rows) > 1 else []:
-            yield "swap", factor.base, random.choice(rows), 1.0
+            if site.terms > 1:
+                parts.add(site.node)
+                if not site.is_group:
+                    yield _Probe(shapes.POWERS, site.node, site.node, 1.0)
+        for node in self._some(sorted(parts), T.bends):
+            yield _Probe(shapes.BENDS, node, node, 1 / opened.reach(node))
 
-    def _some(self, choices: list, count: int) -> list:
-        return choices if len(choices) <= count else self._random.sample(choices, count)
+    def _profiles(self, opened: Opened) -> Iterator[_Probe]:
+        """A factor or a term as a function of something inside it."""
+        factors = opened.layout.factors
+        compound = [factor for factor in factors if factor.kind not in VARIABLES]
+        leaves = [factor.base for factor in factors if factor.kind in VARIABLES]
+        of_terms = [(node, inner) for f in compound for node in {f.node, f.base} for inner in f.inner_terms]
+        of_leaves = [(f.node, leaf) for f in compound for leaf in leaves if f.first <= leaf < f.node]
+        whole = [(term.node, inner) for term in opened.layout.terms for _, inner in of_terms if inner < term.node]
+        for node, inner in self._some(of_terms, T.profiles) + self._some(of_leaves, 2) + self._some(whole, 1):
+            for family in self._some(shapes.PROFILES, T.functions):
+                yield _Probe(family, node, inner, 1 / opened.reach(inner))
+
+    def _factors(self, opened: Opened) -> Iterator[_Probe]:
+        for factor in opened.layout.factors:
+            for node in factor.base, factor.node:
+                nearest_zero = min(opened.least[node], opened.greatest[node], key=abs)
+                yield _Probe(shapes.SHIFTS, node, node, nearest_zero or opened.mean[node])
+            if factor.kind == "exp":
+                yield _Probe(shapes.COMPOUNDS, factor.base, factor.argument, opened.reach(factor.argument))
+                continue
+            yield _Probe(shapes.EXPONENTS, factor.node, factor.base, round(2 * factor.exponent) / 2 or 1.0)
+            if exact(factor.exponent):
+                yield _Probe(shapes.POWERS, factor.node, factor.base, factor.exponent)
+
+    def _products(self, opened: Opened) -> Iterator[_Probe]:
+        layout = opened.layout
+        rows = [*self._variable_rows, *{factor.base for factor in layout.factors if factor.kind not in VARIABLES}]
+        for node, row in self._some([(term.node, row) for term in layout.terms for row in rows], 40):
+            yield _Probe(shapes.PRODUCTS, node, row, 1.0)
+        for factor in layout.factors if len(rows) > 1 else []:
+            yield _Probe(shapes.SWAPS, factor.base, self._random.choice(rows), 1.0)
+
+    def _waves(self, opened: Opened) -> Iterator[_Probe]:
+        if opened.error > _FAR_OFF:
+            for row, feature in zip(_WAVE_ROWS, self._some(self._plain.arguments, len(_WAVE_ROWS)), strict=False):
+                self._load(row, feature)
+                yield _Probe(shapes.WAVES, opened.layout.sums[-1].node, row, 1 / self._plain.scale[feature])
+
+    def _load(self, row: int, feature: int) -> None:
+        self._features[row] = ~feature
+        self._editor.fitted.values[row] = self._plain.table[:, feature] * self._plain.scale[feature]
+
+    def _some(self, items: list[Item], count: int) -> list[Item]:
+        return items if len(items) <= count else self._random.sample(items, count)

@@ -13,7 +13,7 @@ _ROUGH = 1e-3
 
 @dataclass(frozen=True)
 class Taste:
-    thrift: float = 0.11 * T.thrift
+    thrift: float = 0.18 * T.thrift
     """Halvings of the error that one bit of structure must pay for."""
     sharpness: float = 1.0
     """The weight of the error. On many noisy rows a few per cent are a real gain."""
@@ -31,7 +31,7 @@ class Taste:
             sharpness = max(random.choice((0.0, 0.03, 0.08)) * rows, 1.0)
             most = max(most, leaders[0].structure.constants + 3 if sharpness > 3 else 0)
         return cls(
-            random.choice((0.11, 0.22)) * T.thrift, sharpness, dislikes, most, random.random() < T.slots
+            random.choice((0.12, 0.25, 0.45)) * T.thrift, sharpness, dislikes, most, random.random() < T.slots
         )
 
     def priority(self, error: float, bits: float, operators: frozenset[str]) -> float:

@@ -213,7 +213,7 @@ def balance(
     """
     for i in range(1, min(tree.length, MAX_TOKENS - 2)):
         code = tree.code[i]
-        if code == ADD or code == SUB:
+        if code in (ADD, SUB):
             ratio = abs(values[program.left[i], row] / values[i - 1, row])
         elif ARITY[code] == 1 and code != _SQUARE and code != _SQRT and code != _INV and code != LOG:
             ratio = 1.0 / abs(values[i - 1, row])
@@ -227,7 +227,7 @@ def balance(
             if 1e-4 < ratio < 1e4
             else 0.9
         )
-        wave = code == _SIN or code == _COS  # its frequency has no slope to climb, so it must be drawn often
+        wave = code in (_SIN, _COS)  # its frequency has no slope to climb, so it must be drawn often
         chance = max(chance, 0.15 if scaled else 0.35) if wave else chance
         if tree.length <= MAX_TOKENS - 2 and 0 < ratio < math.inf and uniform(generator) < chance:
             factor = ratio * math.exp(normal(generator) + 1.5 if wave else 1.5 * normal(generator))

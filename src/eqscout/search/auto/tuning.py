@@ -11,7 +11,7 @@ T = SimpleNamespace(
     revisit=1.2,
     rewrites=1,
     reshapes=20,
-    wild=8,
+    wild=8, shaped=1, tie=1, functions=3, split=0.5, quota=1,
     waves=3,
     stretch=2.5,
     shandicap=0.04,
