@@ -81,5 +81,5 @@ def rounded(value: float, digits: int) -> float:
 
 @lru_cache(maxsize=4096)
 def apparent_digits(value: float) -> int:
-    """The significant digits that a number fitted to exact data seems to have been written with; 8 for more."""
+    """The significant digits that a number fitted to exact data seems to have; 8 for any more."""
     return next((n for n in range(1, 8) if abs(rounded(value, n) - value) <= 1e-10 * abs(value)), 8)

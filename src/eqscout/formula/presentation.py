@@ -12,7 +12,18 @@ from functools import reduce
 from itertools import islice
 from itertools import product as every_choice
 
-from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, add, atom, constant, constant_part, power
+from eqscout.formula.algebra import (
+    GROUP,
+    VARIABLES,
+    Base,
+    Product,
+    Sum,
+    add,
+    atom,
+    constant,
+    constant_part,
+    power,
+)
 from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call, walk
 from eqscout.formula.numbers import apparent_digits, exact, without_rounding_error
 
@@ -35,7 +46,15 @@ def reading_effort(root: Node) -> float:
     mentions = sum(isinstance(node, Variable) for node in nodes)
     nested = sum(_is_function(n) and sum(map(_is_function, walk(n))) > 1 for n in nodes)
     hidden = sum(_hides_a_factor(node) for node in nodes)
-    return hidden + digits + integers + 2 * stacked + 0.8 * mentions + 4 * nested + sum(0.4 if _is_negation(node) else 0.7 for node in nodes)
+    return (
+        hidden
+        + digits
+        + integers
+        + 2 * stacked
+        + 0.8 * mentions
+        + 4 * nested
+        + sum(0.4 if _is_negation(node) else 0.7 for node in nodes)
+    )
 
 
 def _is_negation(node: Node) -> bool:
@@ -50,7 +69,9 @@ def _hides_a_factor(node: Node) -> bool:
 
 
 def _is_function(node: Node) -> bool:
-    return isinstance(node, Call) and len(node.arguments) == 1 and node.operator not in ("neg", "square", "sqrt")
+    return (
+        isinstance(node, Call) and len(node.arguments) == 1 and node.operator not in ("neg", "square", "sqrt")
+    )
 
 
 def _is_fraction(node: Node) -> bool:

@@ -1,6 +1,6 @@
 """Other ways to write the same function.
 
-Those with roots, logarithms or `atan` hold only where some part is positive, so a caller checks each on its data.
+Those with roots, logarithms or `atan` hold only where some part is positive, so callers check on data.
 """
 
 import math

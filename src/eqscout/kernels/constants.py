@@ -117,7 +117,7 @@ def fit_constants(
 def linearise(program: Record, rows: Rows, work: Workspace) -> int:
     """Describe a fitted program's neighbourhood, and return the number of its constants (-1 if too many).
 
-    Fills in every value and adjoint, the basis of what its constants can change, and the residual beyond that.
+    Fills in each value and adjoint, a basis of what its constants can change, and the rest of the residual.
     """
     plan = work.plans[0]
     if not _make_plan(program, plan):

@@ -27,9 +27,7 @@ def has_pole(program: Record, columns: Floats, values: Floats) -> bool:
             code = program.code[i]
             if code == _TAN and _branches(values[program.left[i]]):
                 return True
-            if code in (DIV, _INV) and abs(
-                _signs(values[_root(program, program.right[i])])
-            ) < width:
+            if code in (DIV, _INV) and abs(_signs(values[_root(program, program.right[i])])) < width:
                 return True
     return False
 

@@ -14,7 +14,7 @@ _ORIGIN_BITS = 6.0
 
 @dataclass(frozen=True)
 class Columns:
-    """The variables, then each one that is far from zero once more, measured from a round number beside it."""
+    """The variables, then each one that is far from zero again, measured from a round number near it."""
 
     names: tuple[str, ...]
     origins: tuple[tuple[int, float], ...]

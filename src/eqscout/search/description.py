@@ -113,7 +113,13 @@ def structure_of(a: Sum, column_bits: list[float]) -> Structure:
     count = len(reader.fitted)
     operators = frozenset(reader.operators - {GROUP})
     return Structure(
-        (key, count), count, reader.bits, operators, frozenset(reader.columns), reader.ties, reader.exact_coefficients
+        (key, count),
+        count,
+        reader.bits,
+        operators,
+        frozenset(reader.columns),
+        reader.ties,
+        reader.exact_coefficients,
     )
 
 
@@ -136,16 +142,15 @@ def expressible(operators: tuple[str, ...]) -> frozenset[str]:
 def description_bits(structure: Structure, error: float, rows: int, *, noisy: bool) -> float:
     """The length of formula and data together, less that of the data alone.
 
-    A formula whose relative error is `error` saves log2(1/error) bits on each row. Each fitted constant must be
-    written to the same precision, so it costs a row's saving: three constants on three rows explain nothing.
+    A formula whose relative error is `error` saves log2(1/error) bits on each row. Each fitted constant
+    needs the same precision, so it costs a row's saving: three constants on three rows explain nothing.
     """
     saving = -math.log2(error)
     form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
     if noisy:
-        # On a few rough rows most forms draw the same curve, so the choice among them is not paid for in full.
-        form = (form + _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)) * max(
-            rows / (rows + _FEW_ROWS), 0.5
-        )
+        form += _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)
+        # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
+        form *= max(rows / (rows + _FEW_ROWS), 0.5)
     return form + structure.constants * max(saving, 0.0) - rows * saving
 
 

@@ -26,7 +26,7 @@ def run_islands(
     time_limit: float | None,
     progress: Callable[[SearchProgress], None] | None,
 ) -> None:
-    """Search until the run is finished or its budget is spent: the time limit if there is one, or else its work."""
+    """Search until the run is finished, or its time limit (if none, its budget of work) is spent."""
 
     def fraction() -> float:
         return run.spent / effort if time_limit is None else clock.seconds() / time_limit

@@ -36,7 +36,7 @@ class Outcome:
 
 
 def pareto_front(best: Entry, others: Iterable[Entry]) -> tuple[Entry, ...]:
-    """By rising size and falling error. The recommended formula is on it, and nothing follows an exact one."""
+    """By rising size and falling error. `best` is on it, and nothing follows it if it is exact."""
     front: list[Entry] = []
     for entry in sorted([best, *others], key=lambda entry: (entry.size, entry.error)):
         smaller = entry.size < best.size and entry.error > best.error

@@ -38,7 +38,7 @@ class Pool:
         return np.flatnonzero(pareto_ranks(self.errors, self.sizes) == 0)
 
     def most_promising(self, count: int) -> Ints:
-        """All of a small pool, in the engine's order; of a large one, the fronts in turn, closest fits first."""
+        """All of a small pool, in the engine's order; of a large one, the Pareto fronts in turn."""
         if len(self) <= count:
             return np.arange(len(self))
         # Errors that agree to many digits are one function, in many spellings.

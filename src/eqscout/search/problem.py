@@ -25,7 +25,7 @@ class Problem:
         return replace(self, inputs=self.inputs[rows], target=self.target[rows])
 
     def sample(self, count: int) -> "Problem":
-        """At most `count` rows, evenly spread over the order of the target, so that both its extremes stay."""
+        """At most `count` rows, evenly spread over the order of the target, so that its extremes stay."""
         if self.rows <= count:
             return self
         order = np.argsort(self.target, kind="stable")

@@ -55,7 +55,13 @@ def search(
                     "The target's values are too large or too small to work with. Change its unit."
                 )
             return Outcome(
-                ranking[0], pareto_front(ranking[0], ranking[1:]), tuple(ranking), pool, state, candidates, interrupted
+                ranking[0],
+                pareto_front(ranking[0], ranking[1:]),
+                tuple(ranking),
+                pool,
+                state,
+                candidates,
+                interrupted,
             )
 
         if not interrupted:

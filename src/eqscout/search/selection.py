@@ -69,7 +69,9 @@ def _bits(candidate: Candidate) -> float:
     return candidate.bits
 
 
-def _settle(pool: Pool, fitters: list[Fitter], operators: tuple[str, ...], overdue: Callable[[], float]) -> list[list[Candidate]]:
+def _settle(
+    pool: Pool, fitters: list[Fitter], operators: tuple[str, ...], overdue: Callable[[], float]
+) -> list[list[Candidate]]:
     """The most promising formulas, and a bare constant, fitted under each shape of noise."""
     # An offset is always allowed, and the canonical form of x**y is exp(y*log(x)).
     allowed = expressible(operators) | {"add"} | ({"exp", "log"} if "pow" in operators else set())

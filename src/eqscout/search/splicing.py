@@ -15,9 +15,9 @@ from eqscout.kernels.rows import Rows
 PLACEHOLDERS = "ughpqrskK"
 """The variables of a template.
 
-u is the instruction replaced, g another instruction or a feature, and h another instruction. p and q are new constants, which start
-at the edit's two numbers; r and s are those numbers, fixed. k and K start at whatever keeps the level of u;
-k then stays fixed, and K is fitted.
+u is the instruction replaced, g another instruction or a feature, and h another instruction. p and q are new
+constants, which start at the edit's two numbers; r and s are those numbers, fixed. k and K start at whatever
+keeps the level of u; k then stays fixed, and K is fitted.
 """
 _U, _G, _H, _P, _Q, _R, _S, _FIXED_LEVEL, _FREE_LEVEL = range(len(PLACEHOLDERS))
 

@@ -18,7 +18,11 @@ from eqscout.search.editor import Edit, Editor, Opened, template
 # By the power m of the first-order change u + c*g*u**m, with the p that gives c = 1.
 _TEMPLATES = {
     0: [(template("u + p*g", 1, 2), 1)],
-    1: [(template("u*exp(p*g)", 1, 4), 1), (template("u/(1 + p*g)", 1, 6), -1), (template("u*(1 + p*g)", 1, 6), 1)],
+    1: [
+        (template("u*exp(p*g)", 1, 4), 1),
+        (template("u/(1 + p*g)", 1, 6), -1),
+        (template("u*(1 + p*g)", 1, 6), 1),
+    ],
     2: [(template("u/(1 + p*g*u)", 1, 6), -1)],
     -1: [(template("s*sqrt(u**2 + p*g)", 1, 10), 2)],
 }
@@ -62,7 +66,10 @@ class Additions:
         self._editor, self._random, self._operators = editor, random, operators
         fitter = editor.fitter
         self.plain = plain_features(fitter, active, operators, random)
-        self._libraries = [self.plain, *(shaped_features(fitter, column, operators) for column in active if T.shaped)]
+        self._libraries = [
+            self.plain,
+            *(shaped_features(fitter, column, operators) for column in active if T.shaped),
+        ]
         self._offsets = np.cumsum([0, *map(len, self._libraries)]).tolist()
         self.programs = np.concatenate([library.programs for library in self._libraries])
         self._parts = new_table(fitter, _PARTS)
@@ -77,7 +84,11 @@ class Additions:
         distinct = list({(round(option.score, 7), option.site.power): option for option in options}.values())
         rest = distinct[_BEST:]
         chosen = distinct[:_BEST] + self._random.sample(rest, min(len(rest), _LONG_SHOTS))
-        return [Addition(edit, option.constants, option.bits) for option in chosen for edit in self._edits(opened, option)]
+        return [
+            Addition(edit, option.constants, option.bits)
+            for option in chosen
+            for edit in self._edits(opened, option)
+        ]
 
     def _edits(self, opened: Opened, option: _Option) -> Iterator[Edit]:
         node, power, part = option.site
@@ -95,11 +106,17 @@ class Additions:
             library = self._libraries[index]
             # Each library is measured against its own simplest, since more constants mean another queue.
             extra_bits = library.bits - library.bits.min(initial=np.inf)
-            for score, site, feature, number in self._rank(opened, packed, library.table, library.family, extra_bits, visits):
+            for score, site, feature, number in self._rank(
+                opened, packed, library.table, library.family, extra_bits, visits
+            ):
                 other, coefficient = ~(self._offsets[index] + feature), number / library.scale[feature]
-                yield _Option(score, sites[site], other, coefficient, library.constants[feature], library.bits[feature])
+                yield _Option(
+                    score, sites[site], other, coefficient, library.constants[feature], library.bits[feature]
+                )
         parts = self._load_parts(opened) if T.shared else []
-        for score, site, part, number in self._rank(opened, packed, self._parts, np.arange(len(parts)), np.zeros(len(parts)), visits):
+        for score, site, part, number in self._rank(
+            opened, packed, self._parts, np.arange(len(parts)), np.zeros(len(parts)), visits
+        ):
             yield _Option(score, sites[site], parts[part], number / opened.reach(parts[part]), 0, _PART_BITS)
 
     def _rank(
@@ -121,16 +138,22 @@ class Additions:
     def _load_parts(self, opened: Opened) -> list[int]:
         """Make the formula's own parts features too. Using one again shares its constants."""
         layout = opened.layout
-        nodes = {factor.node for factor in layout.factors if factor.kind not in VARIABLES or factor.exponent != 1}
+        nodes = {
+            factor.node for factor in layout.factors if factor.kind not in VARIABLES or factor.exponent != 1
+        }
         nodes |= {site.node for site in layout.sums} | {term.node for term in layout.terms if term.product}
         parts = [node for node in sorted(nodes) if 1e-150 < opened.reach(node) < 1e150][:_PARTS]
-        self._parts[:, : len(parts)] = self._editor.fitted.values[parts].T / [opened.reach(node) for node in parts]
+        self._parts[:, : len(parts)] = self._editor.fitted.values[parts].T / [
+            opened.reach(node) for node in parts
+        ]
         return parts
 
 
 def _sites(opened: Opened, random: Random) -> list[_Site]:
     layout, root = opened.layout, opened.layout.sums[-1].node
-    added_to = [site.node for site in layout.sums] + [node for f in layout.factors for node in (f.base, f.node)]
+    added_to = [site.node for site in layout.sums] + [
+        node for f in layout.factors for node in (f.base, f.node)
+    ]
     added_to += [number.node for number in layout.numbers if number.is_exponent]
     scaled = [site.node for site in layout.sums if not site.is_group] + [term.node for term in layout.terms]
     sites = [_Site(node, 0) for node in added_to] + [_Site(node, 1) for node in scaled]

@@ -39,7 +39,12 @@ class _Arm:
 class Breeder:
     def __init__(self, operators: frozenset[str], generator: Generator, random: Random) -> None:
         self._operators, self._generator, self._random = operators, generator, random
-        self._arms = [_Arm(read_out) for read_out in READ_OUTS if set(read_out.needs.split()) <= operators and read_out.name not in T.readouts.replace("_", " ").split(",")]
+        self._arms = [
+            _Arm(read_out)
+            for read_out in READ_OUTS
+            if set(read_out.needs.split()) <= operators
+            and read_out.name not in T.readouts.replace("_", " ").split(",")
+        ]
 
     def move_to(self, fitter: Fitter, active: list[int]) -> None:
         """New populations will use this fitter and these columns. Those at work tell their best again."""
@@ -66,13 +71,21 @@ class Breeder:
             arm.record, arm.last_gain, arm.best_ever = score, arm.age, min(score, arm.best_ever)
         elif arm.age - arm.last_gain > max(_PATIENCE, 0.7 * arm.last_gain):
             arm.population = None
-        return _TURN, scored, population.news(_NEWS_BITS) if arm.age % 2 == 0 or arm.last_gain == arm.age else []
+        return (
+            _TURN,
+            scored,
+            population.news(_NEWS_BITS) if arm.age % 2 == 0 or arm.last_gain == arm.age else [],
+        )
 
     def _populate(self, arm: _Arm, findings: Findings) -> Population | None:
         random, factor, active = self._random, constant(1.0), self._active
         if arm.turns > 1 and random.random() < T.divide * (0.5 if arm.read_out.logarithmic else 1):
-            factor, separate = _known_factor(findings, arm.read_out.upside_down and random.random() < 0.6, random)
-            active = [column for column in active if column not in separate or random.random() < 0.15] or active
+            factor, separate = _known_factor(
+                findings, arm.read_out.upside_down and random.random() < 0.6, random
+            )
+            active = [
+                column for column in active if column not in separate or random.random() < 0.15
+            ] or active
         grammar = new_grammar(active, self._operators)
         thrift, trees = random.choice((0.5, 0.75, 1.0)), random.choice((3, 4, 4, 6))
         population = Population(arm.read_out, self._fitter, factor, active, grammar, thrift, trees)

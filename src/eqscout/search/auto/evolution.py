@@ -66,7 +66,8 @@ ARCHIVE = np.dtype(
     align=True,
 )
 
-# PARTNER is the weighted function of y that a special tree multiplies, and PARTNER_SLOPE its slope by the target.
+# PARTNER is the weighted function of y that a special tree multiplies. PARTNER_SLOPE is the slope of that
+# function against the read-out's target.
 WEIGHTS, WEIGHTED_TARGET, PARTNER, PARTNER_SLOPE, RESIDUAL, FINAL_RESIDUAL, DENOMINATOR, FIRST_TREE = range(8)
 VECTORS = FIRST_TREE + MAX_TREES
 
@@ -145,7 +146,7 @@ def evolve(
 def _choose_parent(
     archive: Record, members: Records, trees: Records, generator: Generator
 ) -> tuple[int, bool]:
-    """Copy a parent into the candidate. Returns the place of the tree to vary, which is last, and if it is new."""
+    """Copy a parent into the candidate. Returns the place of the tree to vary (last), and if it is new."""
     if archive.filled == 0 or uniform(generator) < 0.03:
         return 0, True
     parent = _tournament(archive, 2 << below(generator, 6), generator)
@@ -250,7 +251,7 @@ def _estimate(basis: Floats, slot: int, residual: Floats) -> float:
 
 @subroutine
 def _score(archive: Record, squares: float, bits: float, unknowns: int) -> float:
-    """Description length, scaled to 24 rows so that the balance of error and size is the same for any table."""
+    """Description length, scaled to 24 rows so that error and size balance alike on any table."""
     if unknowns >= archive.measured or not squares < math.inf:
         return math.inf
     spare = archive.measured - unknowns

@@ -125,7 +125,7 @@ def shaped_features(fitter: Fitter, column: int, operators: frozenset[str]) -> F
 
 
 def _shapes(x: Floats) -> Iterator[tuple[str, str, float, Sequence[tuple[float, float, float]]]]:
-    """Each shape's text in `x`, the fitted `p` and `q`, and the fixed `r`; its operators, bits and settings."""
+    """Each shape's text in x, fitted p and q, and fixed r; then its operators, bits and settings."""
     low, span = float(x.min()), float(np.ptp(x))
     marks = np.quantile(x, [0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95]).tolist()
     middle, positive = marks[3], low >= 0 and marks[0] > 0

@@ -40,7 +40,9 @@ class _Unread(NamedTuple):
 
 
 class Frontier:
-    def __init__(self, fitter: Fitter, operators: frozenset[str], taste: Taste, report: Callable[[Candidate], None]) -> None:
+    def __init__(
+        self, fitter: Fitter, operators: frozenset[str], taste: Taste, report: Callable[[Candidate], None]
+    ) -> None:
         """`report` hears of each formula that sets a record for its number of constants."""
         self._fitter, self._operators, self._taste, self._report = fitter, operators, taste, report
         self.progress = max(0.9, 2 ** (-8 / fitter.distinct_rows))
@@ -53,7 +55,9 @@ class Frontier:
         self._records: dict[int, float] = defaultdict(lambda: math.inf)
         self._grown: Counter[tuple[int, int]] = Counter()
 
-    def add_edited(self, program: Record, error: float, constants: int, bits: float, operators: frozenset[str]) -> None:
+    def add_edited(
+        self, program: Record, error: float, constants: int, bits: float, operators: frozenset[str]
+    ) -> None:
         """Queue a copy of an edit's result, by an estimate of its structure."""
         level, error = max(constants, FIRST_LEVEL), max(error, 1e-16)
         # Equal errors mean one function, reached in two ways.
@@ -83,8 +87,16 @@ class Frontier:
             self.work += 2 * BUILDING_WORK
             if settled := fitter.settle(formula):
                 self._report(settled)
-        if level <= taste.most_constants and structure.bits <= _MOST_BITS and structure.constants < fitter.distinct_rows:
-            self._push(level, taste.priority(error, structure.bits, structure.operators), Waiting(formula, structure, error))
+        if (
+            level <= taste.most_constants
+            and structure.bits <= _MOST_BITS
+            and structure.constants < fitter.distinct_rows
+        ):
+            self._push(
+                level,
+                taste.priority(error, structure.bits, structure.operators),
+                Waiting(formula, structure, error),
+            )
 
     def next_at(self, level: int) -> Waiting | None:
         """The most promising formula with this many constants. It stays in the queue, further back."""
@@ -98,10 +110,14 @@ class Frontier:
                 crowd = level, round(math.log2(entry.error) * max(15, self._fitter.distinct_rows / 2))
                 grown = self._grown[crowd]
                 if grown > entry.crowding:
-                    self._push(level, priority + _CROWDING * (grown - entry.crowding), entry._replace(crowding=grown))
+                    self._push(
+                        level, priority + _CROWDING * (grown - entry.crowding), entry._replace(crowding=grown)
+                    )
                     continue
                 self._grown[crowd] += 1
-                self._push(level, priority + _REVISIT, entry._replace(visits=entry.visits + 1, crowding=grown + 1))
+                self._push(
+                    level, priority + _REVISIT, entry._replace(visits=entry.visits + 1, crowding=grown + 1)
+                )
                 return entry
         return None
 

@@ -37,8 +37,9 @@ def rank_gains(
     by_feature: Floats,
     picks: Records,
 ) -> None:
-    """Fill `picks` (sites, PICKS). A site is an instruction u, a power m and an instruction h (or -1 for none):
-    the edit adds `c*g*h*u**m` to u.
+    """Fill `picks` (sites, PICKS).
+
+    A site is an instruction u, a power m and an instruction h (-1 for none): the edit adds `c*g*h*u**m` to u.
 
     A score is the share of the squared error left, times the feature's handicap. `by_row` (2, rows) and
     `by_feature` (4, table's width) are room to work in.

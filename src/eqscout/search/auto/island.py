@@ -72,7 +72,9 @@ class _Restart:
 class AutoIsland:
     """Its work is counted in units of about a second, from the steps that it takes and never by the clock."""
 
-    def __init__(self, problem: Problem, columns: Columns, seed: np.random.SeedSequence, number: int, warm: list[Sum]) -> None:
+    def __init__(
+        self, problem: Problem, columns: Columns, seed: np.random.SeedSequence, number: int, warm: list[Sum]
+    ) -> None:
         self.fitters = [Fitter(problem, columns, shape) for shape in noise_shapes(problem.target)]
         self.findings = [Findings() for _ in self.fitters]
         """For each shape of noise."""
@@ -91,7 +93,9 @@ class AutoIsland:
 
     @property
     def candidates(self) -> int:
-        return self._scored_before + (self._restart.scored + self._restart.growth.fits if self._restart else 0)
+        return self._scored_before + (
+            self._restart.scored + self._restart.growth.fits if self._restart else 0
+        )
 
     def advance(self) -> None:
         if self._restart is None or self._restart.work >= self._span:
@@ -117,11 +121,15 @@ class AutoIsland:
         keeper = _Keeper(self.findings[shape], Tidier(editor, self._operators))
         taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if self._restarts else Taste()
         growth = Growth(editor, active, self._operators, taste, random, keeper.add)
-        seeds = list(power_laws(fitter.inputs, fitter.noise.target, [fitter.columns.bases[c] for c in active]))
+        seeds = list(
+            power_laws(fitter.inputs, fitter.noise.target, [fitter.columns.bases[c] for c in active])
+        )
         # Most restarts begin from nothing, or they would all be drawn to the same formulas.
         if self._restarts == 0 or self._restarts % T.warm == T.warm - 1:
             seeds += [found.formula for found in self.shared] or self._warm
         for formula in seeds:
             growth.offer(formula)
         self._breeder.move_to(fitter, active)
-        return _Restart(growth, self._breeder, keeper, T.share or _GROWTH_SHARES.get(len(active), _LEAST_GROWTH_SHARE))
+        return _Restart(
+            growth, self._breeder, keeper, T.share or _GROWTH_SHARES.get(len(active), _LEAST_GROWTH_SHARE)
+        )

@@ -42,7 +42,7 @@ def with_rounded_powers(formula: Sum) -> Sum:
 
 
 def with_twin_term(formula: Sum, random: Random) -> Sum | None:
-    """Split a term into two of one form, with their inner constants apart: a second peak, decay or resonance."""
+    """Split a term into two of one form, with other inner constants: a second peak, decay or resonance."""
     terms = [term for inner in sums_within(formula) for term in inner if _has_inner_constants(term)]
     if not terms:
         return None
@@ -67,7 +67,9 @@ def _changed(a: Sum, chosen: Collection[Term], change: Callable[[Sum], Sum]) -> 
     for product, coefficient in a:
         term = constant(coefficient)
         for base, exponent in product:
-            inner = atom(base) if base[0] in VARIABLES else function(base[0], _changed(base[1], chosen, change))
+            inner = (
+                atom(base) if base[0] in VARIABLES else function(base[0], _changed(base[1], chosen, change))
+            )
             term = multiply(term, power(inner, exponent))
         total = add(total, change(term) if (product, coefficient) in chosen else term)
     return total

@@ -147,7 +147,7 @@ def _quadratic_root(fixed: list[float], parts: list[_Part], side: float) -> Sum:
 
 
 def _product(level: float, parts: list[_Part], values: list[Floats], slack: float) -> Sum:
-    """Exponents within `slack` of a half-integer are taken to be one. A base that changes sign needs an integer."""
+    """Exponents within `slack` of a half-integer are rounded. A base that changes sign needs an integer."""
     result = constant(math.exp(level))
     for (term, is_power, number), value in zip(parts, values, strict=True):
         if not is_power:

@@ -12,17 +12,12 @@ import numpy as np
 from eqscout.arrays import Floats
 from eqscout.formula.algebra import (
     POSITIVE,
-    VARIABLES,
     Base,
     Sum,
-    add,
     atom,
     constant,
-    function,
     multiply,
     power,
-    rebuild,
-    sums_within,
 )
 
 # The likeliest first, since only a part of the list is tried when there are many variables.

@@ -12,19 +12,22 @@ _STEPWISE = 7
 
 
 def active_columns(fitter: Fitter, leaders: list[Candidate], random: Random) -> list[int]:
-    """All of a few columns. Of many, those that a leader uses, those of a stepwise fit, and some at random."""
+    """All of a few columns. Of many, those of a leader, those of a stepwise fit, and some at random."""
     varying = list(fitter.columns.varying)
     if len(varying) <= MAX_COLUMNS:
         return varying
     used = sorted(random.choice(leaders[:4]).structure.columns) if leaders else []
-    chosen = [varying[place] for place in _stepwise(fitter.inputs[:, varying], fitter.noise.target, random, bool(leaders))]
+    chosen = [
+        varying[place]
+        for place in _stepwise(fitter.inputs[:, varying], fitter.noise.target, random, bool(leaders))
+    ]
     random.shuffle(varying)
     ordered = list(dict.fromkeys([*used, *chosen, *varying]))
     return sorted(ordered[: min(max(len(used) + 2, random.randint(5, 9)), MAX_COLUMNS)])
 
 
 def _stepwise(inputs: Floats, target: Floats, random: Random, vary: bool) -> list[int]:
-    """Forward selection on logarithms of sizes, which suits products, or else on the values, which suits sums."""
+    """Forward selection on logarithms of sizes, for products, or else on the values, for sums."""
     table = np.column_stack([inputs, target])
     table /= np.abs(table).max(axis=0)
     if not vary or random.random() < 0.6:

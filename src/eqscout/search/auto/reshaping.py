@@ -52,7 +52,9 @@ def _catalogue(operators: frozenset[str]) -> _Catalogue:
         start = len(variants)
         for shape in family.shapes:
             if shape.template.functions <= operators or (family is shapes.POWERS and "pow" in operators):
-                variants += [(len(allowed), shape.template.slot, *pair, shape.stretch) for pair in shape.starts]
+                variants += [
+                    (len(allowed), shape.template.slot, *pair, shape.stretch) for pair in shape.starts
+                ]
                 allowed.append(shape)
         ranges[family] = start, len(variants)
     bits = np.array([shape.template.bits + 7.0 * shape.template.constants for shape in allowed])
@@ -60,12 +62,18 @@ def _catalogue(operators: frozenset[str]) -> _Catalogue:
 
 
 class Reshaper:
-    def __init__(self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random) -> None:
+    def __init__(
+        self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random
+    ) -> None:
         self._editor, self._random, self._plain = editor, random, plain
         self._catalogue = _catalogue(operators)
         self._features: dict[int, int] = {}
         programs = plain.programs
-        bare = (programs["length"] == 1) & (programs["code"][:, 0] == VARIABLE) & np.isin(programs["left"][:, 0], active)
+        bare = (
+            (programs["length"] == 1)
+            & (programs["code"][:, 0] == VARIABLE)
+            & np.isin(programs["left"][:, 0], active)
+        )
         for row, feature in enumerate(np.flatnonzero(bare).tolist(), LONGEST_PROGRAM):
             self._load(row, feature)
         self._variable_rows = list(self._features)
@@ -77,21 +85,42 @@ class Reshaper:
     def propose(self, opened: Opened, visits: int) -> list[Edit]:
         """The edits that screen best, with more chance at each later visit."""
         catalogue, editor = self._catalogue, self._editor
-        probes = list(dict.fromkeys([*self._bends(opened), *self._profiles(opened), *self._factors(opened), *self._products(opened), *self._waves(opened)]))
+        probes = list(
+            dict.fromkeys(
+                [
+                    *self._bends(opened),
+                    *self._profiles(opened),
+                    *self._factors(opened),
+                    *self._products(opened),
+                    *self._waves(opened),
+                ]
+            )
+        )
         packed = np.array([(*catalogue.ranges[family], *rest) for family, *rest in probes], PROBE)
-        self.work += int((packed["stop"] - packed["start"]).sum()) * (1.5e-7 + 3e-9 * len(editor.fitted.residual))
+        self.work += int((packed["stop"] - packed["start"]).sum()) * (
+            1.5e-7 + 3e-9 * len(editor.fitted.residual)
+        )
         room = self._draft, self._place, editor.fitter.work.values
-        count = screen(editor.fitted, opened.constants, packed, catalogue.variants, TEMPLATES, *room, self._results)
+        count = screen(
+            editor.fitted, opened.constants, packed, catalogue.variants, TEMPLATES, *room, self._results
+        )
         results = self._results[:count]
         variants = catalogue.variants[results["variant"]]
         scores = np.log(results["left"]) + catalogue.handicaps[variants["shape"]]
-        chosen, rest = np.split(np.argsort(scores + T.jitter * min(visits, 3) * self._chance.gumbel(size=count)), [_BEST])
+        chosen, rest = np.split(
+            np.argsort(scores + T.jitter * min(visits, 3) * self._chance.gumbel(size=count)), [_BEST]
+        )
         if len(rest):  # a large change is screened poorly, so some come from far down the list
             chosen = np.union1d(chosen, rest[(self._chance.random(_LONG_SHOTS) ** 2 * len(rest)).astype(int)])
         layout = opened.layout
-        unscaled = {*(site.node for site in layout.sums if not site.is_group), *(term.node for term in layout.terms)}
+        unscaled = {
+            *(site.node for site in layout.sums if not site.is_group),
+            *(term.node for term in layout.terms),
+        }
         edits = []
-        for probe, (index, _, first, second, _) in zip(results["probe"][chosen], variants[chosen].tolist(), strict=True):
+        for probe, (index, _, first, second, _) in zip(
+            results["probe"][chosen], variants[chosen].tolist(), strict=True
+        ):
             (_, node, row, unit), shape = probes[probe], catalogue.shapes[index]
             template = shape.with_fitted_level if node in unscaled else shape.template
             edits.append(Edit(template, node, self._features.get(row, row), first * unit, second))
@@ -116,7 +145,9 @@ class Reshaper:
         leaves = [factor.base for factor in factors if factor.kind in VARIABLES]
         of_terms = [(node, inner) for f in compound for node in {f.node, f.base} for inner in f.inner_terms]
         of_leaves = [(f.node, leaf) for f in compound for leaf in leaves if f.first <= leaf < f.node]
-        whole = [(term.node, inner) for term in opened.layout.terms for _, inner in of_terms if inner < term.node]
+        whole = [
+            (term.node, inner) for term in opened.layout.terms for _, inner in of_terms if inner < term.node
+        ]
         for node, inner in self._some(of_terms, T.profiles) + self._some(of_leaves, 2) + self._some(whole, 1):
             for family in self._some(shapes.PROFILES, T.functions):
                 yield _Probe(family, node, inner, 1 / opened.reach(inner))
@@ -135,7 +166,10 @@ class Reshaper:
 
     def _products(self, opened: Opened) -> Iterator[_Probe]:
         layout = opened.layout
-        rows = [*self._variable_rows, *{factor.base for factor in layout.factors if factor.kind not in VARIABLES}]
+        rows = [
+            *self._variable_rows,
+            *{factor.base for factor in layout.factors if factor.kind not in VARIABLES},
+        ]
         for node, row in self._some([(term.node, row) for term in layout.terms for row in rows], 40):
             yield _Probe(shapes.PRODUCTS, node, row, 1.0)
         for factor in layout.factors if len(rows) > 1 else []:
@@ -143,7 +177,9 @@ class Reshaper:
 
     def _waves(self, opened: Opened) -> Iterator[_Probe]:
         if opened.error > _FAR_OFF:
-            for row, feature in zip(_WAVE_ROWS, self._some(self._plain.arguments, len(_WAVE_ROWS)), strict=False):
+            for row, feature in zip(
+                _WAVE_ROWS, self._some(self._plain.arguments, len(_WAVE_ROWS)), strict=False
+            ):
                 self._load(row, feature)
                 yield _Probe(shapes.WAVES, opened.layout.sums[-1].node, row, 1 / self._plain.scale[feature])
 

@@ -1,7 +1,7 @@
 """Screen thousands of replacements for the parts of a formula, without fitting any.
 
-A replacement is evaluated alone, on the values of the part that it replaces. The adjoint carries the change to
-the result, and what the formula's own constants could make up for is projected out.
+A replacement is evaluated alone, on the values of the part that it replaces. The adjoint carries the change
+to the result, and what the formula's own constants could make up for is projected out.
 """
 
 import math

@@ -72,7 +72,9 @@ def _profiles(function: str, *, vanishes: bool, symmetric: bool) -> Family:
     The argument of a `symmetric` one first shows as its square, so it is tried on a root too.
     """
     squares = [sign * size**2 for size in _SIZES for sign in (1, -1)]
-    arguments: dict[str, Iterable[float]] = {"p*g": _SIZES, "sqrt(p*g)": squares} if symmetric else {"p*g": _SIGNED_RATES}
+    arguments: dict[str, Iterable[float]] = (
+        {"p*g": _SIZES, "sqrt(p*g)": squares} if symmetric else {"p*g": _SIGNED_RATES}
+    )
     shapes = []
     for argument, starts in arguments.items():
         applied = function.format(argument)
@@ -85,8 +87,14 @@ def _profiles(function: str, *, vanishes: bool, symmetric: bool) -> Family:
 
 PROFILES = [
     *(_profiles(text, vanishes=True, symmetric=False) for text in ("(exp({}) - 1)", "log(1 + {})")),
-    *(_profiles(name + "({})", vanishes=True, symmetric=True) for name in ("tanh", "sinh", "sin", "atan", "asinh")),
-    *(_profiles(text, vanishes=False, symmetric=False) for text in ("exp({})", "(1 + {})", "sqrt(1 + {})", "(exp({}) + 1)")),
+    *(
+        _profiles(name + "({})", vanishes=True, symmetric=True)
+        for name in ("tanh", "sinh", "sin", "atan", "asinh")
+    ),
+    *(
+        _profiles(text, vanishes=False, symmetric=False)
+        for text in ("exp({})", "(1 + {})", "sqrt(1 + {})", "(exp({}) + 1)")
+    ),
     *(_profiles(name + "({})", vanishes=False, symmetric=True) for name in ("cosh", "cos")),
 ]
 """What a factor may turn out to be, as a function of a term g that it depends on. In units of 1/max|g|."""
