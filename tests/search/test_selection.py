@@ -98,3 +98,15 @@ def test_noise_does_not_tie_an_amplitude_to_a_rate(fit, table_of, law, rows):
 def test_a_noisy_decay_keeps_its_amplitude_in_front(fit, table_of):
     formula = fit(with_even_noise(table_of("2.3*exp(-0.4*x)", 40, x=(0, 5))), work=0.3).formula
     assert re.fullmatch(r"2\.\d+\*exp\(-0\.\d+\*x\)", str(formula))
+
+
+@pytest.mark.parametrize(("values", "printed"), [([2.1, 3.9, 6.2], "2*x"), ([1, 4, 9], "x**2")])
+def test_a_value_of_two_digits_is_two_digits_of_evidence(fit, values, printed):
+    assert str(fit({"x": [1, 2, 3], "y": values}).formula) == printed
+
+
+def test_a_column_that_varies_in_one_row_of_a_large_table(fit, table_of):
+    table = table_of("2*x", 1000, x=(1, 5))
+    table["flag"] = (np.arange(1000) == np.argsort(table["x"])[2]).astype(float)
+    table["y"] += 0.37 * table["flag"]
+    assert set(fit(table).formula.variables) == {"x", "flag"}

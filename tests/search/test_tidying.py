@@ -111,3 +111,28 @@ def test_only_the_given_operators_are_used(fit, table_of, engine, operators):
     other_spellings = {"neg", "square", *(["sub"] if "add" in operators else [])}
     for entry in fit(table, engine=engine, operators=operators).front:
         assert operators_in(entry.formula) <= {*operators, *other_spellings}, entry.formula
+
+
+@pytest.mark.parametrize(
+    ("law", "printed"),
+    [
+        ("50*x + 100", "50.0*x + 100.0"),
+        ("x**2 + 2*x", "x**2 + 2*x"),
+        ("3*x/(x + 2)", "3*x/(x + 2)"),
+        ("100*1.05**x", "100.0*1.05**x"),
+        ("2**x", "2**x"),
+    ],
+)
+def test_round_constants_do_not_twist_the_form(fit, law, printed):
+    table = {"x": np.arange(1.0, 13)}
+    assert str(fit(table | {"y": Formula.parse(law).predict(table)}).formula) == printed
+
+
+def test_values_saved_with_six_digits_give_the_short_constant(fit, table_of):
+    table = table_of("4.905*x**2", 30, x=(1, 5))
+    table["y"] = [float(f"{value:.6g}") for value in table["y"]]
+    assert str(fit(table, work=0.3).formula) == "4.905*x**2"
+
+
+def test_an_offset_needs_no_operator(fit, table_of):
+    assert str(fit(table_of("2*sin(x) + 1", x=(1, 5)), operators=["sin"]).formula) == "2*sin(x) + 1"

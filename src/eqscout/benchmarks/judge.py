@@ -42,7 +42,8 @@ def relative_error(predicted: Floats, true: Floats) -> float:
 class Verdict:
     error: float
     """Relative to the truth's standard deviation."""
-    size: int
+    size: int | None
+    """Counted only for a formula that matches, since SymPy can take minutes over a tangled one."""
     size_limit: float
 
     @property
@@ -51,7 +52,7 @@ class Verdict:
 
     @property
     def recovered(self) -> bool:
-        return self.matches and self.size <= self.size_limit
+        return self.matches and self.size is not None and self.size <= self.size_limit
 
     @property
     def word(self) -> str:
@@ -69,15 +70,9 @@ class Judge:
         self._size_limit = size_limit(law.formula)
 
     def verdict(self, formula: Formula) -> Verdict:
-        return Verdict(self._error(formula), sympy_size(formula), self._size_limit)
+        error = relative_error(formula.predict(self._points), self._values)
+        return Verdict(error, sympy_size(formula) if error <= MATCH_ERROR else None, self._size_limit)
 
     def points_to_find(self, rounds: Iterable[tuple[int, Formula]]) -> int | None:
         """The measurements in hand at the first round whose formula is recovered."""
-        for points, formula in rounds:
-            # SymPy is slow, so only a formula that matches is sized.
-            if self._error(formula) <= MATCH_ERROR and self.verdict(formula).recovered:
-                return points
-        return None
-
-    def _error(self, formula: Formula) -> float:
-        return relative_error(formula.predict(self._points), self._values)
+        return next((points for points, formula in rounds if self.verdict(formula).recovered), None)

@@ -18,14 +18,16 @@ from eqscout.formula.algebra import (
     Base,
     Product,
     Sum,
+    Term,
     add,
     atom,
     constant,
     constant_part,
     power,
 )
-from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call, walk
+from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call
 from eqscout.formula.numbers import apparent_digits, exact, without_rounding_error
+from eqscout.formula.readability import reading_effort
 
 _Factor = tuple[Base, float]
 _MOST_SPELLINGS = 40
@@ -36,46 +38,12 @@ def present(a: Sum, columns: Sequence[tuple[str, float]], operators: Sequence[st
     return _Writer(columns, operators).sum(a, outermost=True)
 
 
-def reading_effort(root: Node) -> float:
-    nodes = list(walk(root))
-    digits = sum(3 + apparent_digits(size) for size in {abs(n.value) for n in nodes if isinstance(n, Real)})
-    integers = sum(0.3 * math.log2(abs(n.value) or 1) for n in nodes if isinstance(n, Integer))
-    stacked = sum(
-        _is_fraction(n) and any(map(_is_fraction, walk(n.arguments[1]))) for n in nodes if isinstance(n, Call)
-    )
-    mentions = sum(isinstance(node, Variable) for node in nodes)
-    nested = sum(_is_function(n) and sum(map(_is_function, walk(n))) > 1 for n in nodes)
-    hidden = sum(_hides_a_factor(node) for node in nodes)
-    return (
-        hidden
-        + digits
-        + integers
-        + 2 * stacked
-        + 0.8 * mentions
-        + 4 * nested
-        + sum(0.4 if _is_negation(node) else 0.7 for node in nodes)
-    )
-
-
 def _is_negation(node: Node) -> bool:
     return isinstance(node, Call) and node.operator == "neg"
 
 
-def _hides_a_factor(node: Node) -> bool:
-    """exp(0.83 - k*t) is 2.3*exp(-k*t)."""
-    sums = (n for n in walk(node) if isinstance(n, Call) and n.operator in ("add", "sub"))
-    is_exp = isinstance(node, Call) and node.operator == "exp"
-    return is_exp and any(isinstance(term, Real) for total in sums for term in total.arguments)
-
-
-def _is_function(node: Node) -> bool:
-    return (
-        isinstance(node, Call) and len(node.arguments) == 1 and node.operator not in ("neg", "square", "sqrt")
-    )
-
-
-def _is_fraction(node: Node) -> bool:
-    return isinstance(node, Call) and node.operator == "div"
+def _falling_degree(term: Term) -> tuple[bool, float]:
+    return not term[0], -sum(exponent for base, exponent in term[0] if base[0] in VARIABLES)
 
 
 def _times(factors: Sequence[Node]) -> Node:
@@ -175,10 +143,12 @@ class _Writer:
             (kind, column), exponent = product[0]
             if len(product) == 1 and kind in VARIABLES and exponent == 1:
                 name, origin = self.columns[column]
-                yield self._with_coefficient(slope, [self._shifted(name, origin - offset / slope)], [])
+                zero = origin - offset / slope
+                if origin or not outermost or apparent_digits(zero) + 2 < apparent_digits(offset):
+                    yield self._with_coefficient(slope, [self._shifted(name, zero)], [])
                 if origin:
                     return
-        ordered = [*a[1:], a[0]] if offset and outermost else a
+        ordered = sorted(a, key=_falling_degree) if outermost else a
         terms = [self._term(*term) for term in ordered] or [Integer(0)]
         first = next((index for index, term in enumerate(terms) if not _is_negation(term)), 0)
         total = terms.pop(first)
@@ -232,12 +202,25 @@ class _Writer:
             return self._shifted(*self.columns[inside])
         if kind == GROUP:
             return self.sum(inside)
-        if kind == "exp" and "pow" in self.operators and (raised := self._variable_power(inside)):
-            return raised
+        if kind == "exp" and "pow" in self.operators:
+            return self._variable_power(inside) or min(self._exponentials(inside), key=reading_effort)
         if kind in ("sin", "cos") and kind not in self.operators:
             other, phase = ("cos", -math.pi / 2) if kind == "sin" else ("sin", math.pi / 2)
             return call(other, self.sum(add(inside, constant(phase))))
         return call(kind, self.sum(inside))
+
+    def _exponentials(self, argument: Sum) -> Iterator[Node]:
+        """exp(k*t) is b**t, which shows when b is a round number: 2, 10, or 1.05 for 5% a year."""
+        yield call("exp", self.sum(argument))
+        rate = abs(argument[-1][1])
+        if any(apparent_digits(coefficient) > 7 for _, coefficient in argument):
+            growth = [math.exp(rate)] if 1e-4 < rate < 5 and apparent_digits(math.exp(rate)) < 6 else []
+            for base in (2.0, 10.0, *growth):
+                exponent = _divided(argument, math.log(base))
+                if any(
+                    min(apparent_digits(c), apparent_digits(1 / c)) < 7 for product, c in exponent if product
+                ):
+                    yield call("pow", _quotient(*_number(base)), self.sum(exponent))
 
     def _variable_power(self, argument: Sum) -> Node | None:
         """exp(y*log(x)) is x**y."""

@@ -56,6 +56,13 @@ class Columns:
         index, origin = self.origins[base[1] - len(self.names)]
         return add(atom(self.bases[index]), constant(-origin))
 
+    def from_origin(self, base: Base) -> Sum:
+        """A column in terms of the distance from its origin, if it has one."""
+        for place, (index, origin) in enumerate(self.origins, len(self.names)):
+            if index == base[1]:
+                return add(atom(self.bases[place]), constant(origin))
+        return atom(base)
+
 
 def _round_origin(low: float, high: float) -> float:
     """The number with the fewest digits that lies at or a little below the range."""

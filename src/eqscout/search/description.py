@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from functools import cache
 from typing import NamedTuple
 
-from eqscout.formula.algebra import GROUP, VARIABLES, Base, Sum
+from eqscout.formula.algebra import GROUP, VARIABLES, Base, Sum, constant_part
 from eqscout.formula.numbers import exact
 from eqscout.formula.operators import OPERATORS
 
@@ -37,6 +37,11 @@ class Structure(NamedTuple):
     exact_coefficients: int
     """How many more constants it would have if its exact coefficients were fitted too."""
 
+    @property
+    def length(self) -> float:
+        """A measure of size that does not depend on the data."""
+        return self.bits + 7 * self.constants
+
 
 class _Reader:
     def __init__(self, column_bits: list[float]) -> None:
@@ -48,9 +53,10 @@ class _Reader:
         self.operators: set[str] = set()
         self.columns: set[int] = set()
 
-    def read(self, a: Sum) -> int:
-        if len(a) > 1:
-            self.bits += _TERM_BITS * (len(a) - 1)
+    def read(self, a: Sum, outermost: bool = False) -> int:
+        self.bits += _TERM_BITS * max(len(a) - 1, 0)
+        # An offset to the whole formula is always allowed.
+        if len(a) > 1 + (outermost and bool(constant_part(a))):
             self.operators.add("add")
         terms = []
         for product, coefficient in a:
@@ -109,7 +115,7 @@ _KINDS = {kind: index for index, kind in enumerate([GROUP, *OPERATORS])}  # a st
 
 def structure_of(a: Sum, column_bits: list[float]) -> Structure:
     reader = _Reader(column_bits)
-    key = reader.read(a)
+    key = reader.read(a, outermost=True)
     count = len(reader.fitted)
     operators = frozenset(reader.operators - {GROUP})
     return Structure(

@@ -86,12 +86,15 @@ class Fitter:
             residual = self.noise.error(predictions)
         error = min(max(residual, self.noise.rounding), 1e300)
         matches = self.noise.is_rounding(error)
-        bits = description_bits(structure, error, self.distinct_rows, noisy=not matches)
+        # To hit 3.9 exactly is to get two digits right, not sixteen.
+        credited = max(error, self.noise.last_digit / (64 if matches else 4))
+        bits = description_bits(structure, credited, self.distinct_rows, noisy=False)
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
+        if not exact:
+            bits = description_bits(structure, credited, self.distinct_rows, noisy=True)
+            bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
-        if not matches:
-            bits += sensitivity_bits(self.program, self.rows, self.work)
         return Candidate(formula, structure, error, bits, exact, residual < 0.1 * self.noise.rounding)
 
 

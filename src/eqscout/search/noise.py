@@ -1,6 +1,7 @@
 """How the scatter of the target may depend on its size."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +32,18 @@ class NoiseShape:
     def rounding(self) -> float:
         """Errors below this are the arithmetic's own."""
         return 1e-13 + 2e-15 * root_mean_square(self.weights * self.target)
+
+    @cached_property
+    def last_digit(self) -> float:
+        """The typical error of having written the target down with as few digits as it has."""
+        values = self.target[np.flatnonzero(self.target)[:: len(self.target) // 256 + 1]]
+        if not values.size:
+            return 0.0
+        written = [Decimal(repr(value)).normalize() for value in values.tolist()]
+        digits = max(len(number.as_tuple().digits) for number in written)
+        finest = min(number.adjusted() - len(number.as_tuple().digits) + 1 for number in written)
+        places = np.mean([max(finest, number.adjusted() - digits + 1) for number in written])
+        return float(np.exp(places * np.log(10) + np.log(self.weights).mean()) / np.sqrt(12))
 
     def for_target(self, target: Floats) -> "NoiseShape":
         """The same shape on other rows of the table."""

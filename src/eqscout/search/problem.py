@@ -25,8 +25,12 @@ class Problem:
         return replace(self, inputs=self.inputs[rows], target=self.target[rows])
 
     def sample(self, count: int) -> "Problem":
-        """At most `count` rows, evenly spread over the order of the target, so that its extremes stay."""
+        """At most `count` rows: the extremes of each column, and others evenly over the target's order."""
         if self.rows <= count:
             return self
         order = np.argsort(self.target, kind="stable")
-        return self.take(np.sort(order[np.linspace(0, self.rows - 1, count).round().astype(np.int64)]))
+        lowest, highest = self.inputs.argmin(axis=0), self.inputs.argmax(axis=0)
+        ends = np.column_stack([lowest, highest])[lowest != highest].ravel()[: count // 2]
+        return self.take(
+            np.union1d(ends, order[np.linspace(0, self.rows - 1, count - len(ends)).astype(np.int64)])
+        )

@@ -4,7 +4,7 @@ import math
 
 from eqscout.formula.nodes import Call, Node, Real
 from eqscout.formula.numbers import apparent_digits, rounded
-from eqscout.kernels.program import FIXED, FREE, read_program
+from eqscout.kernels.program import FIXED, FREE, Instruction, read_program
 from eqscout.search.fitter import Fitter
 from eqscout.search.translation import instructions_of
 
@@ -21,22 +21,37 @@ def with_rounded_constants(root: Node, fitter: Fitter) -> Node:
     if error == math.inf:
         return root
     program = read_program(fitter.program)
-    if fitter.noise.is_rounding(error):
-        allowed, fewest = max(2 * error, fitter.noise.rounding), 1
-    else:
-        allowed, fewest = error * (1 + 0.5 * _CHI_SQUARE / max(fitter.rows.measured, 20)), _NOISY_DIGITS
+    exact, rows = fitter.noise.is_rounding(error), max(fitter.rows.measured, 20)
+    allowed = max(2 * error, fitter.noise.rounding) if exact else error * (1 + 0.5 * _CHI_SQUARE / rows)
     for slot in sorted(slots.values(), key=lambda slot: apparent_digits(program[slot][3])):
-        value, low, high = program[slot][3], fewest, _FULL_DIGITS
-        kept = [*program[:slot], (FIXED, 0, 0, value), *program[slot + 1 :]]
-        while low < high:
-            digits = (low + high) // 2
-            program[slot] = (FIXED, 0, 0, rounded(value, digits))
-            if fitter.fit(program, patience=10, gain=1e-10) <= allowed:
-                high, kept = digits, read_program(fitter.program)
-            else:
-                low = digits + 1
+        digits, kept = _fewest_digits(program, slot, 1 if exact else _NOISY_DIGITS, allowed, fitter)
+        if not exact and digits > 6:
+            # 4.9049995 is 4.905, if that is within two standard errors.
+            looser = allowed * (1 + 2 / rows)
+            fewer, shorter = _fewest_digits(program, slot, 1, looser, fitter)
+            if fewer <= digits - 3:
+                kept, allowed = shorter, max(allowed, fitter.fit(shorter) * (1 + 0.5 * _CHI_SQUARE / rows))
         program = kept
     return _with_values(root, {size: program[slot][3] for size, slot in slots.items()})
+
+
+def _fewest_digits(
+    program: list[Instruction], slot: int, low: int, allowed: float, fitter: Fitter
+) -> tuple[int, list[Instruction]]:
+    """The digits that one constant needs to keep the error `allowed`, and the program with it fixed at those."""
+
+    def fixed_at(value: float) -> list[Instruction]:
+        return [*program[:slot], (FIXED, 0, 0, value), *program[slot + 1 :]]
+
+    value, high = program[slot][3], _FULL_DIGITS
+    kept = fixed_at(value)
+    while low < high:
+        digits = (low + high) // 2
+        if fitter.fit(fixed_at(rounded(value, digits)), patience=10, gain=1e-10) <= allowed:
+            high, kept = digits, read_program(fitter.program)
+        else:
+            low = digits + 1
+    return high, kept
 
 
 def _with_values(node: Node, values: dict[float, float]) -> Node:

@@ -6,7 +6,8 @@ import numpy as np
 
 from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, constant
-from eqscout.formula.presentation import present, reading_effort
+from eqscout.formula.presentation import present
+from eqscout.formula.readability import reading_effort
 from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
@@ -24,7 +25,7 @@ TIDIED_ROWS = 2048
 _CONSIDERED = 80
 _RIVALS = 6
 _FRONT = 12
-_FORMS = 8
+_FORMS = 12
 _GRACE = 0.2
 
 
@@ -73,8 +74,8 @@ def _settle(
     pool: Pool, fitters: list[Fitter], operators: tuple[str, ...], overdue: Callable[[], float]
 ) -> list[list[Candidate]]:
     """The most promising formulas, and a bare constant, fitted under each shape of noise."""
-    # An offset is always allowed, and the canonical form of x**y is exp(y*log(x)).
-    allowed = expressible(operators) | {"add"} | ({"exp", "log"} if "pow" in operators else set())
+    # The canonical form of x**y is exp(y*log(x)).
+    allowed = expressible(operators) | ({"exp", "log"} if "pow" in operators else set())
     level = fitters[0].settle(constant(1.0), Freedom.OUTER)
     formulas: list[Sum | None] = [level.formula if level else ()]
     formulas += [fitters[0].canonical(pool.programs[index]) for index in pool.most_promising(_CONSIDERED)]
@@ -94,9 +95,7 @@ def _shortlist(candidates: list[Candidate]) -> list[Candidate]:
     for candidate in sorted(candidates, key=_bits):
         distinct.setdefault(candidate.structure.key, candidate)
     front: list[Candidate] = []
-    for candidate in sorted(
-        distinct.values(), key=lambda found: found.structure.bits + 6 * found.structure.constants
-    ):
+    for candidate in sorted(distinct.values(), key=lambda found: found.structure.length):
         if not front or candidate.error < 0.98 * front[-1].error:
             front.append(candidate)
     chosen = [front[round(at)] for at in np.linspace(0, len(front) - 1, _FRONT)] if front else []

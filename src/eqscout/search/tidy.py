@@ -23,15 +23,14 @@ class Tidier:
         self.work = 0.0
 
     def tidy(self, start: Candidate, detours: int, *, keep_error: bool = False) -> list[Candidate]:
-        """The shortest form, then others that are as exact and have as few constants.
+        """The shortest form, then other forms that fit as well.
 
         The search goes best first, until `detours` forms in a row have led to nothing shorter. With
         `keep_error`, it gives up no accuracy for brevity.
         """
-        allowed = self._operators | start.structure.operators
-        best, queue, idle = start, [(start.bits, 0, start)], 0
+        allowed, reach = self._operators | start.structure.operators, _DETOUR_BITS if detours else 0.0
+        best, forms, queue, idle = start, [start], [(0.0, 0, start)], 0
         seen: set[Hashable] = {start.structure.key}
-        forms = [start]
         while queue and idle <= detours and not self._hurry():
             current = heapq.heappop(queue)[-1]
             idle += 1
@@ -40,34 +39,32 @@ class Tidier:
                 if formula is None or self._hurry():
                     continue
                 structure = structure_of(formula, self._fitter.columns.bits)
-                longer = (
-                    structure.bits
-                    - best.structure.bits
-                    + 12 * (structure.constants - best.structure.constants)
-                )
-                if (
-                    structure.key in seen
-                    or not structure.operators <= allowed
-                    or longer > (_DETOUR_BITS if detours else 0)
-                ):
+                saves_a_constant = structure.constants < best.structure.constants
+                too_long = structure.length > best.structure.length + reach + 20 * saves_a_constant
+                if structure.key in seen or too_long or not structure.operators <= allowed:
                     continue
                 seen.add(structure.key)
                 found = self._fitter.settle(formula)
-                if found and not (keep_error and found.error > 1.02 * start.error):
-                    forms.append(found)
-                    heapq.heappush(queue, (found.bits, len(seen), found))
-                    if found.bits < best.bits - 0.01:
-                        best, idle = found, 0
-                        if found.structure.constants < current.structure.constants:
-                            break  # the other neighbours of `current` still carry the constant that just went
-        equals = [
-            form
-            for form in forms
-            if form is not best
-            and form.structure.constants == best.structure.constants
-            and form.error < 1.001 * best.error
-        ]
-        return [best, *sorted(equals, key=lambda form: form.bits)]
+                if found is None or (keep_error and found.error > 1.02 * start.error):
+                    continue
+                forms.append(found)
+                # Among exact forms a constant is a symbol like any other, and no longer a row's worth.
+                place = found.structure.length - 1e6 if found.exact else found.bits
+                heapq.heappush(queue, (place, len(seen), found))
+                if found.bits < best.bits - 0.01:
+                    best, idle = found, 0
+                    if found.structure.constants < current.structure.constants:
+                        break  # the other neighbours of `current` still carry the constant that just went
+        equals = [form for form in forms if form is not best and self._is_as_good(form, best)]
+        return [best, *sorted(equals, key=lambda form: form.structure.length)]
+
+    def _is_as_good(self, form: Candidate, best: Candidate) -> bool:
+        if not self._fitter.noise.is_rounding(form.error):
+            return form.structure.constants == best.structure.constants and form.error < 1.001 * best.error
+        # 50*x + 100 has one constant more than 50*x*(1 + 2/x), and is the better form all the same.
+        rounder = snapped(form.formula, 1e-7, math.inf)
+        constants = rounder is not None and structure_of(rounder, self._fitter.columns.bits).constants
+        return form.error < 4 * best.error and constants == form.structure.constants
 
     def _neighbours(self, candidate: Candidate) -> Iterator[Sum | None]:
         formula, fitter = candidate.formula, self._fitter
@@ -86,6 +83,7 @@ class Tidier:
             )
             yield from (fitter.canonical(program) for *_, program in ranked)
         if fitter.columns.origins:
-            yield attempt(partial(rebuild, formula, variable=fitter.columns.from_zero))
+            for variable in fitter.columns.from_zero, fitter.columns.from_origin:
+                yield attempt(partial(rebuild, formula, variable=variable))
         for rewrite in rewrites(formula):
             yield attempt(rewrite)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from eqscout.search.fitter import Candidate
 
 _LEADERS = 24
-_BITS_PER_SIZE = 8
+_BITS_PER_SIZE = 7
 
 
 class Findings:
@@ -18,7 +18,7 @@ class Findings:
 
     def add(self, candidate: Candidate) -> None:
         structure = candidate.structure
-        size = int(structure.bits / _BITS_PER_SIZE) + structure.constants
+        size = int(structure.length / _BITS_PER_SIZE)
         if size not in self._by_size or candidate.bits < self._by_size[size].bits:
             self._by_size[size] = candidate
         known = self._leaders.get(structure.key)

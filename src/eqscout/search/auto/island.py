@@ -86,6 +86,9 @@ class AutoIsland:
         self.work = 0.0
         self._operators, self._warm = expressible(problem.operators), warm
         self._editors = [Editor(fitter) for fitter in self.fitters]
+        # Tidying happens in the middle of growth's edits, so it needs arrays of its own.
+        spares = (Fitter(problem, columns, fitter.noise) for fitter in self.fitters)
+        self._tidiers = [Tidier(Editor(fitter), self._operators) for fitter in spares]
         self._random = Random(int(seed.generate_state(1)[0]))
         self._breeder = Breeder(self._operators, new_generator(seed), self._random)
         self._restart: _Restart | None = None
@@ -118,7 +121,7 @@ class AutoIsland:
         shape = self._usual if random.random() < 0.25 else self.likeliest
         editor, fitter = self._editors[shape], self.fitters[shape]
         active = active_columns(fitter, self.shared, random)
-        keeper = _Keeper(self.findings[shape], Tidier(editor, self._operators))
+        keeper = _Keeper(self.findings[shape], self._tidiers[shape])
         taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if self._restarts else Taste()
         growth = Growth(editor, active, self._operators, taste, random, keeper.add)
         seeds = list(

@@ -13,7 +13,7 @@ _STEPWISE = 7
 
 def active_columns(fitter: Fitter, leaders: list[Candidate], random: Random) -> list[int]:
     """All of a few columns. Of many, those of a leader, those of a stepwise fit, and some at random."""
-    varying = list(fitter.columns.varying)
+    varying = np.flatnonzero(np.ptp(fitter.inputs, axis=0)).tolist()
     if len(varying) <= MAX_COLUMNS:
         return varying
     used = sorted(random.choice(leaders[:4]).structure.columns) if leaders else []

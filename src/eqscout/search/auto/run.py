@@ -97,6 +97,6 @@ class AutoRun:
 
 def _second_thoughts(exact: Candidate) -> float:
     """The work to spend on looking for something shorter than an exact formula: none, if it is short."""
-    length = exact.structure.bits + 8 * exact.structure.constants
+    length = exact.structure.length
     # Long approximations get down to 1e-12 or so, and only the law itself gets to the last digit.
     return (max(length - 65, 0) / 60) ** 2 if exact.to_the_last_digit else (max(length - 50, 0) / 15) ** 2
