@@ -29,7 +29,7 @@ from eqscout.formula.algebra import (
 )
 
 Rewrite: TypeAlias = Callable[[], Sum]
-"""Builds the new form when called, since the search tries only a few of the many."""
+"""Builds the new form when called, since tidying often stops before it has tried them all."""
 
 _ONE = constant(1.0)
 
@@ -44,7 +44,7 @@ def rewrites(a: Sum) -> list[Rewrite]:
     return found
 
 
-def attempt(rewrite: Callable[[], Sum | None]) -> Sum | None:
+def attempt(rewrite: Rewrite) -> Sum | None:
     with suppress(ArithmeticError, ValueError):
         return rewrite()
     return None

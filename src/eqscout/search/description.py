@@ -154,9 +154,9 @@ def description_bits(structure: Structure, error: float, rows: int, *, noisy: bo
     saving = -math.log2(error)
     form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
     if noisy:
-        form += _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)
         # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
         form *= max(rows / (rows + _FEW_ROWS), 0.5)
+        form += _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)
     return form + structure.constants * max(saving, 0.0) - rows * saving
 
 

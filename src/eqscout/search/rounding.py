@@ -38,7 +38,7 @@ def with_rounded_constants(root: Node, fitter: Fitter) -> Node:
 def _fewest_digits(
     program: list[Instruction], slot: int, low: int, allowed: float, fitter: Fitter
 ) -> tuple[int, list[Instruction]]:
-    """The digits that one constant needs to keep the error `allowed`, and the program with it fixed at those."""
+    """The digits that one constant needs to keep the error `allowed`, and the program with it fixed so."""
 
     def fixed_at(value: float) -> list[Instruction]:
         return [*program[:slot], (FIXED, 0, 0, value), *program[slot + 1 :]]

@@ -11,8 +11,7 @@ from eqscout.arrays import Floats, Ints
 from eqscout.formula.algebra import VARIABLES
 from eqscout.kernels.rows import aligned_zeros
 from eqscout.search.auto.features import new_table, plain_features, shaped_features
-from eqscout.search.auto.gains import PICK, PICKS, rank_gains
-from eqscout.search.auto.tuning import T
+from eqscout.search.auto.gains import JITTER, PICK, PICKS, rank_gains
 from eqscout.search.editor import Edit, Editor, Opened, template
 
 # By the power m of the first-order change u + c*g*u**m, with the p that gives c = 1.
@@ -32,9 +31,10 @@ _WITH_PART = {
 }
 _TIMES = template("k*u*g", 0, 0)
 _PARTS = 32
+_SITES_WITH_PART = 4
 _PART_BITS = 5.0
-_BEST = T.top
-_LONG_SHOTS = T.rnd
+_BEST = 12
+_LONG_SHOTS = 4
 
 
 class Addition(NamedTuple):
@@ -68,7 +68,7 @@ class Additions:
         self.plain = plain_features(fitter, active, operators, random)
         self._libraries = [
             self.plain,
-            *(shaped_features(fitter, column, operators) for column in active if T.shaped),
+            *(shaped_features(fitter, column, operators) for column in active),
         ]
         self._offsets = np.cumsum([0, *map(len, self._libraries)]).tolist()
         self.programs = np.concatenate([library.programs for library in self._libraries])
@@ -113,7 +113,7 @@ class Additions:
                 yield _Option(
                     score, sites[site], other, coefficient, library.constants[feature], library.bits[feature]
                 )
-        parts = self._load_parts(opened) if T.shared else []
+        parts = self._load_parts(opened)
         for score, site, part, number in self._rank(
             opened, packed, self._parts, np.arange(len(parts)), np.zeros(len(parts)), visits
         ):
@@ -125,7 +125,7 @@ class Additions:
         """The score, site, feature and coefficient of the best edits from one table of features."""
         if not len(family):
             return
-        handicap = np.exp(0.06 * bits + T.jitter * min(visits, 3) * self._chance.gumbel(size=len(bits)))
+        handicap = np.exp(0.06 * bits + JITTER * min(visits, 3) * self._chance.gumbel(size=len(bits)))
         picks, room = np.empty((len(sites), PICKS), PICK), (self._by_row, aligned_zeros(4, table.shape[1]))
         rank_gains(self._editor.fitted, opened.constants, sites, table, family, handicap, *room, picks)
         self.work += len(sites) * len(family) * (opened.constants + 3) * (5e-10 + 5e-11 * len(table))
@@ -161,4 +161,4 @@ def _sites(opened: Opened, random: Random) -> list[_Site]:
     parts = sorted({factor.base for factor in layout.factors if factor.kind not in VARIABLES})
     with_part = [_Site(root, 1, part) for part in parts]
     with_part += [_Site(site.node, 0, part) for site in layout.sums for part in parts if part != site.node]
-    return [*dict.fromkeys(sites), *random.sample(with_part, min(len(with_part), T.shared))]
+    return [*dict.fromkeys(sites), *random.sample(with_part, min(len(with_part), _SITES_WITH_PART))]

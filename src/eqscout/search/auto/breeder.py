@@ -13,7 +13,6 @@ from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.population import Population
 from eqscout.search.auto.readouts import READ_OUTS, ReadOut
 from eqscout.search.auto.trees import new_grammar
-from eqscout.search.auto.tuning import T
 from eqscout.search.bandit import upper_confidence_arm
 from eqscout.search.fitter import Fitter
 
@@ -21,7 +20,7 @@ _TURN = 0.005
 _SETUP_WORK = 0.0005
 _PATIENCE = 6  # turns without a gain, at the least, before a population is replaced
 _HALF_REWARD_BITS = 24.0
-_EXPLORATION = T.explore
+_EXPLORATION = 0.3
 _NEWS_BITS = 12.0
 
 
@@ -39,12 +38,7 @@ class _Arm:
 class Breeder:
     def __init__(self, operators: frozenset[str], generator: Generator, random: Random) -> None:
         self._operators, self._generator, self._random = operators, generator, random
-        self._arms = [
-            _Arm(read_out)
-            for read_out in READ_OUTS
-            if set(read_out.needs.split()) <= operators
-            and read_out.name not in T.readouts.replace("_", " ").split(",")
-        ]
+        self._arms = [_Arm(read_out) for read_out in READ_OUTS if set(read_out.needs.split()) <= operators]
 
     def move_to(self, fitter: Fitter, active: list[int]) -> None:
         """New populations will use this fitter and these columns. Those at work tell their best again."""
@@ -79,7 +73,7 @@ class Breeder:
 
     def _populate(self, arm: _Arm, findings: Findings) -> Population | None:
         random, factor, active = self._random, constant(1.0), self._active
-        if arm.turns > 1 and random.random() < T.divide * (0.5 if arm.read_out.logarithmic else 1):
+        if arm.turns > 1 and random.random() < (0.35 if arm.read_out.logarithmic else 0.7):
             factor, separate = _known_factor(
                 findings, arm.read_out.upside_down and random.random() < 0.6, random
             )

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from eqscout.arrays import Record
 from eqscout.formula.algebra import Sum
 from eqscout.search.auto.taste import Taste
-from eqscout.search.auto.tuning import T
 from eqscout.search.description import Structure, structure_of
 from eqscout.search.fitter import BUILDING_WORK, Candidate, Fitter
 
@@ -22,8 +21,8 @@ NEARLY_EXACT = 1e-9
 _MOST_BITS = 170
 _QUEUE = 400
 # What a formula's priority loses each time it has grown, and each time another of nearly its error has.
-_REVISIT = T.revisit
-_CROWDING = T.crowd
+_REVISIT = 1.2
+_CROWDING = 0.66
 
 
 class Waiting(NamedTuple):
@@ -55,9 +54,7 @@ class Frontier:
         self._records: dict[int, float] = defaultdict(lambda: math.inf)
         self._grown: Counter[tuple[int, int]] = Counter()
 
-    def add_edited(
-        self, program: Record, error: float, constants: int, bits: float, operators: frozenset[str]
-    ) -> None:
+    def add_edited(self, program: Record, error: float, constants: int, bits: float) -> None:
         """Queue a copy of an edit's result, by an estimate of its structure."""
         level, error = max(constants, FIRST_LEVEL), max(error, 1e-16)
         # Equal errors mean one function, reached in two ways.
@@ -68,7 +65,7 @@ class Frontier:
         if error < NEARLY_EXACT or error < 0.5 * self._records[level]:
             self.add(program, error)
         elif level <= self._taste.most_constants:
-            self._push(level, self._taste.priority(error, bits, operators), _Unread(program.copy(), error))
+            self._push(level, self._taste.priority(error, bits), _Unread(program.copy(), error))
 
     def add(self, program: Record, error: float) -> None:
         """Queue a fitted program in canonical form, unless that form is known with as low an error."""
@@ -94,7 +91,7 @@ class Frontier:
         ):
             self._push(
                 level,
-                taste.priority(error, structure.bits, structure.operators),
+                taste.priority(error, structure.bits),
                 Waiting(formula, structure, error),
             )
 

@@ -16,6 +16,9 @@ from eqscout.kernels.loops import assign, dot, multiply, multiply_add, rowwise
 PICKS = 3
 """For each site, each from another family."""
 
+JITTER = 0.4
+"""The chance added to the logarithm of an edit's score, for each earlier visit to the formula."""
+
 PICK = np.dtype([("score", np.float64), ("feature", np.int64), ("coefficient", np.float64)])
 
 _add_four = rowwise(lambda total, a, p, b, q, c, r, d, s: total + (a * p + b * q) + (c * r + d * s))

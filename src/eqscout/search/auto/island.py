@@ -13,7 +13,6 @@ from eqscout.search.auto.growth import Growth
 from eqscout.search.auto.power_laws import power_laws
 from eqscout.search.auto.relevance import active_columns
 from eqscout.search.auto.taste import Taste
-from eqscout.search.auto.tuning import T
 from eqscout.search.columns import Columns
 from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
@@ -24,11 +23,12 @@ from eqscout.search.tidy import Tidier
 
 _SLICE = 0.03
 _RESTART_WORK = 0.015
-_FIRST_SPAN = T.span
+_FIRST_SPAN = 0.5
 _SPAN_GROWTH = 1.2
+_WARM_EVERY = 3
 # Growth's share of the work, by the number of columns. Read-outs are better at many, and growth at constants.
 _GROWTH_SHARES = {1: 0.85, 2: 0.75, 3: 0.55}
-_LEAST_GROWTH_SHARE = 0.4
+_LEAST_GROWTH_SHARE = 0.3
 
 
 class _Keeper:
@@ -128,11 +128,9 @@ class AutoIsland:
             power_laws(fitter.inputs, fitter.noise.target, [fitter.columns.bases[c] for c in active])
         )
         # Most restarts begin from nothing, or they would all be drawn to the same formulas.
-        if self._restarts == 0 or self._restarts % T.warm == T.warm - 1:
+        if self._restarts == 0 or self._restarts % _WARM_EVERY == _WARM_EVERY - 1:
             seeds += [found.formula for found in self.shared] or self._warm
         for formula in seeds:
             growth.offer(formula)
         self._breeder.move_to(fitter, active)
-        return _Restart(
-            growth, self._breeder, keeper, T.share or _GROWTH_SHARES.get(len(active), _LEAST_GROWTH_SHARE)
-        )
+        return _Restart(growth, self._breeder, keeper, _GROWTH_SHARES.get(len(active), _LEAST_GROWTH_SHARE))

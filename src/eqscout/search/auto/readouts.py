@@ -1,6 +1,5 @@
 """Read-outs: ways to look at the target in which a law is linear in a few small trees."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -44,10 +43,6 @@ def _positive(y: Floats) -> bool:
     return bool(y.min() >= 0)
 
 
-def _is_angle(y: Floats) -> bool:
-    return bool(y.min() >= 0 and 1 < y.max() <= math.pi)
-
-
 def _is_moderate(y: Floats) -> bool:
     return bool(0.3 < np.ptp(y) < 20 and np.abs(y).max() < 50)
 
@@ -75,7 +70,4 @@ READ_OUTS = (
     ReadOut("quadratic", np.square, lambda y: 0.5 / y, tuple, "add sqrt", 0.5, special=0.4, quadratic=True),
     ReadOut("exponential", _log_size, np.abs, partial(function, "exp"), "exp", 0.4, _positive, special=0.3),
     ReadOut("logarithm", np.exp, lambda y: np.exp(-y), partial(function, "log"), "log", 0.3, _is_moderate),
-    ReadOut(
-        "cosine", np.cos, lambda y: 1 / np.sin(y), partial(function, "acos"), "acos", 0.4, _is_angle, 0.3
-    ),
 )

@@ -13,15 +13,16 @@ from eqscout.formula.numbers import exact
 from eqscout.kernels.program import MAX_LENGTH, VARIABLE, new_programs
 from eqscout.search.auto import shapes
 from eqscout.search.auto.features import Features
+from eqscout.search.auto.gains import JITTER
 from eqscout.search.auto.screening import PROBE, SCREENED, VARIANT, screen
-from eqscout.search.auto.tuning import T
 from eqscout.search.editor import TEMPLATES, Edit, Editor, Opened
 
 LONGEST_PROGRAM = 80
 """The rows of values past this hold features, where a template can read them."""
-_BEST = T.reshapes
-_LONG_SHOTS = T.wild
-_WAVE_ROWS = range(MAX_LENGTH - T.waves, MAX_LENGTH)
+_BEST = 20
+_LONG_SHOTS = 8
+_WAVE_ROWS = range(MAX_LENGTH - 3, MAX_LENGTH)
+_BENT_PARTS = 10
 _FAR_OFF = 0.02  # a formula that is closer than this lacks no whole wave
 
 Item = TypeVar("Item")
@@ -108,7 +109,7 @@ class Reshaper:
         variants = catalogue.variants[results["variant"]]
         scores = np.log(results["left"]) + catalogue.handicaps[variants["shape"]]
         chosen, rest = np.split(
-            np.argsort(scores + T.jitter * min(visits, 3) * self._chance.gumbel(size=count)), [_BEST]
+            np.argsort(scores + JITTER * min(visits, 3) * self._chance.gumbel(size=count)), [_BEST]
         )
         if len(rest):  # a large change is screened poorly, so some come from far down the list
             chosen = np.union1d(chosen, rest[(self._chance.random(_LONG_SHOTS) ** 2 * len(rest)).astype(int)])
@@ -135,7 +136,7 @@ class Reshaper:
                 parts.add(site.node)
                 if not site.is_group:
                     yield _Probe(shapes.POWERS, site.node, site.node, 1.0)
-        for node in self._some(sorted(parts), T.bends):
+        for node in self._some(sorted(parts), _BENT_PARTS):
             yield _Probe(shapes.BENDS, node, node, 1 / opened.reach(node))
 
     def _profiles(self, opened: Opened) -> Iterator[_Probe]:
@@ -148,8 +149,8 @@ class Reshaper:
         whole = [
             (term.node, inner) for term in opened.layout.terms for _, inner in of_terms if inner < term.node
         ]
-        for node, inner in self._some(of_terms, T.profiles) + self._some(of_leaves, 2) + self._some(whole, 1):
-            for family in self._some(shapes.PROFILES, T.functions):
+        for node, inner in self._some(of_terms, 4) + self._some(of_leaves, 2) + self._some(whole, 1):
+            for family in self._some(shapes.PROFILES, 3):
                 yield _Probe(family, node, inner, 1 / opened.reach(inner))
 
     def _factors(self, opened: Opened) -> Iterator[_Probe]:
