@@ -192,3 +192,9 @@ def test_a_warm_search_resumes_from_its_best(table_of):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(eqscout.InputError, match=next(iter(settings))):
         eqscout.Auto(**settings)
+
+
+def test_a_polynomial_of_many_terms(recover):
+    recover(
+        "0.3*x**8 - 1.1*x**7 + 0.7*x**6 + 2.3*x**5 - 1.9*x**4 + 0.6*x**3 + 1.3*x**2 - 4.1*x + 0.9", x=(-2, 2)
+    )

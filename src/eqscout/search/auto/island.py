@@ -10,6 +10,7 @@ from eqscout.search.auto.breeder import Breeder
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.frontier import NEARLY_EXACT
 from eqscout.search.auto.growth import Growth
+from eqscout.search.auto.polynomials import polynomials
 from eqscout.search.auto.power_laws import power_laws
 from eqscout.search.auto.relevance import active_columns
 from eqscout.search.auto.taste import Taste
@@ -124,9 +125,8 @@ class AutoIsland:
         keeper = _Keeper(self.findings[shape], self._tidiers[shape])
         taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if self._restarts else Taste()
         growth = Growth(editor, active, self._operators, taste, random, keeper.add)
-        seeds = list(
-            power_laws(fitter.inputs, fitter.noise.target, [fitter.columns.bases[c] for c in active])
-        )
+        table = fitter.inputs, fitter.noise.target, [fitter.columns.bases[column] for column in active]
+        seeds = [*power_laws(*table), *polynomials(*table)]
         # Most restarts begin from nothing, or they would all be drawn to the same formulas.
         if self._restarts == 0 or self._restarts % _WARM_EVERY == _WARM_EVERY - 1:
             seeds += [found.formula for found in self.shared] or self._warm
