@@ -296,9 +296,19 @@ def _hyperbolic_pairs(a: Sum) -> Iterator[Rewrite]:
             total = add(total, _distribute(_other_factors(a, index, base), both))
         return total
 
+    def shifted(first: int, second: int, base: Base) -> Sum:
+        """Unequal coefficients shift the argument."""
+        ratio = a[first][1] / a[second][1]
+        argument = add(base[1], constant(0.5 * math.log(abs(ratio))))
+        both = scale(function("cosh" if ratio > 0 else "sinh", argument), 2 / math.sqrt(abs(ratio)))
+        return add(_without(a, first, second), multiply(_other_factors(a, first, base), both))
+
     for first, second in combinations(_factors(a, "exp"), 2):
-        if not add(first[1][1], second[1][1]):
+        (i, rising, _), (j, falling, _) = first, second
+        if not add(rising[1], falling[1]):
             yield partial(paired, first, second)
+            if {*a[i][0]} - {(rising, 1.0)} == {*a[j][0]} - {(falling, 1.0)}:
+                yield partial(shifted, i, j, rising)
 
 
 def _inverse_functions(a: Sum) -> Iterator[Rewrite]:

@@ -133,11 +133,12 @@ def sensitivity_bits(program: Record, rows: Rows, work: Workspace) -> float:
     """The digits, in bits, that the constants just fitted need beyond the precision of the result itself.
 
     A frequency or the place of a narrow peak needs many. Constants that make up for each other need fewer.
+    One that has no effect has run off to make a step, and is dear.
     """
     plan, bits = work.plans[0], 0.0
     for k in range(linearise(program, rows, work)):
         effect = abs(program.value[plan.slots[k]]) * plan.triangle[k, k] / math.sqrt(rows.measured)
-        bits += math.log2(max(effect, 0.25))
+        bits += math.log2(max(effect, 0.25)) if effect > 1e-14 else 12.0
     return bits
 
 

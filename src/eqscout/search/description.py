@@ -19,6 +19,7 @@ _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
 # Measured quantities have units, so a coefficient is seldom exactly 1, or exactly another coefficient.
 _COINCIDENCE_BITS = 9.0
 _FEW_ROWS = 16
+_MANY_ROWS = 64
 _STEEPEST = 200  # a higher power is a step in disguise, which is no operator of ours
 _EVIDENCE_BITS = 24.0  # an exact fit must save this much, or a search of millions could hit it by luck
 
@@ -156,6 +157,8 @@ def description_bits(structure: Structure, error: float, rows: int, *, noisy: bo
     if noisy:
         # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
         form *= max(rows / (rows + _FEW_ROWS), 0.35)
+        # On many rows the residuals are seldom independent, and so overstate the evidence for more detail.
+        form *= max(rows / _MANY_ROWS, 1.0) ** 0.4
         form += _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)
     return form + structure.constants * max(saving, 0.0) - rows * saving
 

@@ -33,6 +33,7 @@ _TIMES = template("k*u*g", 0, 0)
 _PARTS = 32
 _SITES_WITH_PART = 4
 _PART_BITS = 5.0
+_FAVOURED_BITS = -12.0
 _BEST = 12
 _LONG_SHOTS = 4
 
@@ -106,6 +107,9 @@ class Additions:
             library = self._libraries[index]
             # Each library is measured against its own simplest, since more constants mean another queue.
             extra_bits = library.bits - library.bits.min(initial=np.inf)
+            if index and len(library) and self._random.random() < 0.6:
+                # One family at a time goes first, or peaks and steps would always lose to simpler shapes.
+                extra_bits[library.family == self._random.choice(library.family.tolist())] = _FAVOURED_BITS
             for score, site, feature, number in self._rank(
                 opened, packed, library.table, library.family, extra_bits, visits
             ):

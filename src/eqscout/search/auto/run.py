@@ -25,7 +25,7 @@ class AutoRun:
     ) -> None:
         self._columns = Columns.of(problem.names, problem.inputs)
         # A few rows can pay for only a short formula, and those are soon tried.
-        self._budget = work * min(1.0, (problem.rows / 20) ** 2)
+        self._budget = work * min(1.0, (problem.rows / 24) ** 2)
         warm = self._restore(state)
         self.islands = [
             AutoIsland(problem.sample(BLOCK), self._columns, island_seed, number, warm)
