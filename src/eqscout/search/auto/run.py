@@ -26,9 +26,9 @@ class AutoRun:
         self._columns = Columns.of(problem.names, problem.inputs)
         # A few rows can pay for only a short formula, and those are soon tried.
         self._budget = work * min(1.0, (problem.rows / 24) ** 2)
-        warm = self._restore(state)
+        warm, searched = self._restore(state), problem.sample(BLOCK)
         self.islands = [
-            AutoIsland(problem.sample(BLOCK), self._columns, island_seed, number, warm)
+            AutoIsland(searched, self._columns, island_seed, number, warm)
             for number, island_seed in enumerate(seed.spawn(islands))
         ]
         self._findings = [Findings() for _ in self.islands[0].fitters]
@@ -51,7 +51,8 @@ class AutoRun:
         before, shape = self._best, self._gather()
         ranked, best = self._findings[shape].ranked(), self._findings[shape].best
         for island in self.islands:
-            island.shared, island.likeliest, self._best = ranked, shape, best
+            island.shared, island.likeliest = ranked, shape
+        self._best = best
         if best and best.exact and (before is None or not before.exact or best.bits < before.bits - 2):
             self._finish_at = self._work + _second_thoughts(best)
         return self._work >= self._finish_at
