@@ -75,14 +75,11 @@ def test_empty_cells_are_nan_and_text_stays_text(read, separator):
         ("a,,c\n1,2,3\n", "column 2 has no name"),
         ("a,b\n1,2\n\n3\n", "line 4 has 1 cell, but the header on line 1 has 2"),
         ("a,b\n1,5,2\n3,5,4\n", "decimal commas"),
-        ("Run 7\na,b\n1,2\n", "remove any title"),
-        ("a b\n1 2\n", "line 2 separates its numbers with spaces"),
         ('a,b\n1,"2\n3,4\n', "line 2 has a misplaced or unclosed quotation mark"),
-        ('a,b\n900,1\n"1,200",2\n', "'1,200' in row 3 could be a decimal or a number of thousands"),
-        ("a;b\n1.200;2\n", "'1.200' in row 2 could be"),
-        ("a;b\n1.200;2,5\n", "'1.200' in row 2 could be"),
-        ("a,µ\n1,2\n".encode("latin-1"), "not UTF-8"),
-        (b"PK\x03\x04\x00\x00", "not a text file"),
+        ('a,b\n900,1\n"1,200",2\n', "'1,200' in line 3 of column 'a' could be a decimal or a number"),
+        ("a;b\n1.200;2\n", "'1.200' in line 2 of column 'a' could be"),
+        ("a;b\n1.200;2,5\n", "'1.200' in line 2 of column 'a' could be"),
+        (b"PK\x03\x04\x00\x00", "damaged or cut short"),
     ],
 )
 def test_bad_files_name_the_file_and_the_cause(read, content, message):

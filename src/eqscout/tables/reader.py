@@ -1,62 +1,65 @@
-"""The one way in for a table on disk."""
+"""A table as a DataFrame."""
 
-import io
-import os
-from pathlib import Path
-
-import pandas as pd
+import math
+from typing import TYPE_CHECKING
 
 from eqscout.errors import InputError
-from eqscout.tables.layout import find_layout
-from eqscout.tables.numbers import with_numbers
+from eqscout.tables.grid import Column, Grid
+from eqscout.tables.limits import TABLE_BYTES
+from eqscout.tables.numbers import MISSING, Raw, Spellings, as_text
+from eqscout.tables.source import Source, naming, read_grid
+from eqscout.tables.text import Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOTES = "eqscout.notes"
+"""The key in `DataFrame.attrs` of the sentences that say what the reader skipped."""
+
+_BULK_BYTES = 200_000
+_NOT_FINITE = dict.fromkeys(MISSING, math.nan) | {
+    sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "Inf", "INF", "Infinity")
+}
 
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """A UTF-8 CSV file whose first line names the columns.
+def read_table(path: Source, *, sheet: str | None = None) -> "pd.DataFrame":
+    """A table from a CSV, TSV, text, .xlsx or Parquet file, or from standard input if `path` is "-".
 
-    Cells are separated by commas, semicolons, tabs or bars. Columns of numbers become float64, with NaN
-    for an empty cell, and other columns stay text. The index is each row's number as a spreadsheet shows it,
-    so that a message can point to a cell.
+    Columns of numbers become float64, with NaN for an empty cell, and other columns stay text. The index is
+    each row's number as a spreadsheet shows it, so that a message can point to a cell.
     """
+    import pandas as pd
+
+    with naming("read", path):
+        grid = read_grid(path, sheet, TABLE_BYTES, _text_grid)
+        if not grid.lines:
+            raise InputError("it has a header but no rows")
+        columns = map(_converted, grid.columns, grid.spellings())
+    table = pd.DataFrame(dict(zip(grid.names, columns, strict=True)), index=pd.Index(grid.lines))
+    table.attrs[NOTES] = tuple(grid.notes)
+    return table
+
+
+def _text_grid(text: Text) -> Grid:
+    from eqscout.tables.bulk import bulk_grid
+
+    return bulk_grid(text) if len(text.utf8) > _BULK_BYTES else text.grid()
+
+
+def _converted(column: Column, spellings: Spellings) -> "Column | list[float] | list[str | None]":
+    if not isinstance(column, list):
+        return column
+    numbers = _NOT_FINITE | spellings.values
     try:
-        return _parse(_text(Path(path)))
-    except InputError as error:
-        raise InputError(f"Cannot read {os.fspath(path)!r}: {error}.") from None
+        return [numbers[cell] if isinstance(cell, str) else cell for cell in column]
+    except KeyError:
+        return [_as_text(cell, spellings) for cell in column]
 
 
-def _text(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(str(error.strerror).lower()) from None
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    if "\0" in text:
-        raise InputError("it is not a text file; save it as 'CSV UTF-8'")
-    return text
-
-
-def _parse(text: str) -> pd.DataFrame:
-    layout = find_layout(text)
-    cells = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=layout.separator,
-        header=None,
-        skiprows=layout.skipped_rows,
-        skipinitialspace=True,
-        low_memory=False,
-        # Where commas do not separate cells, the whole table decides what a comma or a point means.
-        dtype=None if layout.separator == "," else str,
-    )
-    cells.index = pd.RangeIndex(layout.rows).difference(layout.skipped_rows) + 1
-    table = with_numbers(cells, layout.separator)
-    for position, name in enumerate(layout.names):
-        if not name and not _is_filler(table[position], is_first=position == 0):
-            raise InputError(f"column {position + 1} has no name; the first line must name every column")
-    return table.set_axis(layout.names, axis="columns").drop(columns="", errors="ignore")
-
-
-def _is_filler(column: pd.Series, is_first: bool) -> bool:
-    """An empty column, as spreadsheets leave, or the row numbers that pandas and R write first."""
-    row_numbers = (list(range(start, start + len(column))) for start in (0, 1))
-    return bool(column.isna().all()) or (is_first and column.tolist() in row_numbers)
+def _as_text(cell: Raw, spellings: Spellings) -> str | None:
+    """Numbers beside a stray word are spelt as Python does, so that only the word is found at fault."""
+    if cell in MISSING:
+        return None
+    if isinstance(cell, str) and spellings.is_numeric and not cell.isdecimal():
+        return as_text(spellings.values.get(cell, cell))
+    return as_text(cell)
