@@ -5,7 +5,7 @@ from operator import truediv
 
 from eqscout.benchmarks.plan import plan_suite
 from eqscout.benchmarks.records import Case
-from eqscout.benchmarks.runner import run_plan
+from eqscout.benchmarks.runner import run_jobs
 from eqscout.benchmarks.suites import SUITES
 from eqscout.cli import main
 
@@ -28,8 +28,9 @@ def test_a_bad_option_gives_one_line(capsys):
     assert "0-2" in line
 
 
-def test_a_fit_suite_reports_each_run_in_the_laws_own_names(capsys):
-    assert main(["bench", "feynman", "--only", "I.25.13", "--seeds", "0,1", "--time", "1", "--json"]) == 0
+def test_a_fit_suite_reports_each_run_in_the_laws_own_names(capsys, tmp_path):
+    command = ["bench", "feynman", "--only", "I.25.13", "--time", "1", "--workers", "1", "--json"]
+    assert main([*command, "--seeds", "0,1", "--out", str(tmp_path)]) == 0
     output = capsys.readouterr()
     report = json.loads(output.out)
     assert [(run["seed"], run["formula"], run["points"]) for run in report["runs"]] == [
@@ -43,16 +44,16 @@ def test_a_fit_suite_reports_each_run_in_the_laws_own_names(capsys):
 
 def test_a_discover_trial_counts_points_to_find_and_to_confirm():
     plan = plan_suite("discover-feynman", only=["I.25.13"])
-    score = plan.cases[0].trial(plan.settings, 0)
+    score = plan.cases[0].trial(plan.arms[0], 0)
     assert score.passed
     assert 1 <= score.figures["points_to_find"] < score.figures["points_to_confirm"] <= 40
 
 
 def test_the_suite_goes_on_after_an_exception_and_after_a_dead_process():
-    plan = plan_suite("feynman", only=["I.25.13"], seconds=1)
+    plan = plan_suite("feynman", only=["I.25.13"], seconds=[1])
     raising = Case("raising", truediv, "feynman")
     dying = Case("dying", EndsTheProcess(), "feynman")
-    runs = list(run_plan(replace(plan, cases=[raising, dying, *plan.cases]), workers=1))
+    runs = list(run_jobs(replace(plan, cases=[raising, dying, *plan.cases]).jobs, workers=1))
     assert [run.crashed for run in runs] == [True, True, False]
     assert "TypeError" in runs[0].score.verdict
     assert "died" in runs[1].score.verdict

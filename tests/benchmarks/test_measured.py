@@ -11,8 +11,8 @@ from eqscout.formula import Formula
 
 
 def score_of(name, folder):
-    plan = plan_suite("measured", data=folder, only=[name], seconds=0.5)
-    return plan.cases[0].trial(plan.settings, 0)
+    plan = plan_suite("measured", data=folder, only=[name], seconds=[0.5])
+    return plan.cases[0].trial(plan.arms[0], 0)
 
 
 @pytest.mark.parametrize(

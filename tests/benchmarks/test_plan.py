@@ -2,15 +2,17 @@ import json
 
 import pytest
 
-from eqscout.benchmarks.display import run_line, summary
 from eqscout.benchmarks.plan import plan_suite
 from eqscout.benchmarks.records import Run, Score
+from eqscout.benchmarks.reports.display import run_line, summary
 from eqscout.errors import InputError
 
 
-def run_of(case, seed=0, recovered=True, **figures):
+def run_of(plan, case, seed=0, recovered=True, **figures):
     figures = {"seconds": 2.0, "formula": "the_formula", **figures}
-    return Run(case, seed, Score(recovered, "recovered" if recovered else "wrong", figures), 100.0)
+    return Run(
+        case, plan.arms[0], seed, Score(recovered, "recovered" if recovered else "wrong", figures), 100.0
+    )
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,7 @@ def test_parts_and_names_select_problems():
 @pytest.mark.parametrize("reveal", [False, True])
 def test_held_out_problems_show_only_as_totals_unless_revealed(reveal):
     plan = plan_suite("textbook", reveal=reveal)
-    runs = [run_of(case, recovered=not case.held_out) for case in plan.cases]
+    runs = [run_of(plan, case, recovered=not case.held_out) for case in plan.cases]
     report = plan.report(runs)
     output = json.dumps(report) + "".join(run_line(plan, run) for run in runs)
 
@@ -58,11 +60,13 @@ def test_discover_totals_average_seeds_and_charge_a_miss_the_whole_budget():
     gaussian, unsolved_by_paper, product = plan.cases
     confirmed = {"status": "confirmed", "rounds": 2, "core_seconds": 3.0}
     runs = [
-        run_of(gaussian, 0, points_to_find=10, points_to_confirm=14, **confirmed),
-        run_of(gaussian, 1, False, points_to_find=None, points_to_confirm=20, false_claim=True, **confirmed),
-        run_of(product, 0, points_to_find=3, points_to_confirm=6, **confirmed),
-        Run(product, 1, Score(False, "crashed"), crashed=True),
-        *(run_of(unsolved_by_paper, seed, points_to_find=9, status="unconfirmed") for seed in (0, 1)),
+        run_of(plan, gaussian, 0, points_to_find=10, points_to_confirm=14, **confirmed),
+        run_of(
+            plan, gaussian, 1, False, points_to_find=None, points_to_confirm=20, false_claim=True, **confirmed
+        ),
+        run_of(plan, product, 0, points_to_find=3, points_to_confirm=6, **confirmed),
+        Run(product, plan.arms[0], 1, Score(False, "crashed"), crashed=True),
+        *(run_of(plan, unsolved_by_paper, seed, points_to_find=9, status="unconfirmed") for seed in (0, 1)),
     ]
     report = plan.report(runs)
     expected = {
@@ -88,19 +92,29 @@ def test_discover_totals_average_seeds_and_charge_a_miss_the_whole_budget():
     [
         ("feynmann", {}, "Did you mean 'feynman'"),
         ("feynman", {"only": ["I.12.111"]}, "Did you mean 'I.12.11'"),
-        ("feynman", {"engine": "stakgp"}, "Did you mean 'stackgp'"),
-        ("ablation", {"strategy": "papr"}, "Did you mean 'paper'"),
-        ("feynman", {"strategy": "paper"}, "no --strategy"),
-        ("ablation", {"seconds": 1}, "no --time"),
-        ("feynman", {"seconds": 0}, "above 0"),
-        ("feynman", {"seconds": float("nan")}, "above 0"),
+        ("feynman", {"engine": ["stakgp"]}, "Did you mean 'stackgp'"),
+        ("ablation", {"strategy": ["papr"]}, "Did you mean 'paper'"),
+        ("feynman", {"strategy": ["paper"]}, "no --strategy"),
+        ("ablation", {"seconds": [1]}, "no --time"),
+        ("feynman", {"seconds": [0]}, "above 0"),
+        ("feynman", {"seconds": [float("nan")]}, "above 0"),
         ("feynman", {"seeds": [1, 1]}, "different"),
         ("feynman", {"seeds": [-1]}, "0 or more"),
         ("feynman", {"part": "held-out"}, "no held-out part"),
         ("hard", {"part": "heldout"}, "Did you mean 'held-out'"),
+        ("feynman", {"noise": [5]}, "from 0 to 1"),
+        ("feynman", {"task": ["discover"]}, "no --task"),
+        ("traps", {"task": ["fit"], "max_points": [9]}, "no --max-points"),
+        ("speed", {"noise": [0.1]}, "no --noise"),
         ("measured", {}, "--data FOLDER"),
     ],
 )
 def test_bad_choices_are_refused(suite, choices, message):
     with pytest.raises(InputError, match=message):
         plan_suite(suite, **choices)
+
+
+def test_listed_settings_are_crossed_and_those_without_effect_are_merged():
+    plan = plan_suite("traps", strategy=["auto", "random"], noise=[0.01])
+    assert [plan.label(arm) for arm in plan.arms] == ["discover, auto", "discover, random", "fit"]
+    assert len(plan.jobs) == 3 * 18

@@ -1,20 +1,27 @@
 """Known laws with the boxes they hold in, and the catalogues that list them."""
 
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from eqscout.arrays import Floats
 from eqscout.errors import InputError
 from eqscout.formula import Formula
 
 _MOST_DRAWS = 1000
+_TAKEN = "taken"
+_PLAIN_FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
+    "abs": np.abs,
+    "ramp": lambda x: np.maximum(x, 0),
+    "step": lambda x: np.heaviside(x, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,20 @@ class Law:
     """Its number in the StackGP paper."""
     paper_points: float | None = None
     """The points that the StackGP paper needed, if it solved this law."""
+    kind: str | None = None
+    """The kind of trap that it is."""
+    hidden: Mapping[str, tuple[str, Formula]] = field(default_factory=dict)
+    """Names in the formula that stand for a function outside the operator table, with its argument."""
+    scatter: tuple[str, float] | None = None
+    """The shape and standard deviation of noise that the experiment always has."""
+
+    def values(self, points: pd.DataFrame, taken: Floats | int = 0) -> Floats:
+        """The clean values, after `taken` measurements if the law drifts."""
+        columns = {_TAKEN: taken, **{name: points[name].to_numpy() for name in self.box}}
+        for name, (function, argument) in self.hidden.items():
+            apply = _PLAIN_FUNCTIONS.get(function) or getattr(special, function)
+            columns[name] = apply(argument.predict(columns))
+        return self.formula.predict(columns)
 
     def sample(self, rows: int, rng: np.random.Generator) -> tuple[pd.DataFrame, Floats]:
         """Random points of the box and the law's values there. A rejected point is drawn again."""
@@ -56,11 +77,11 @@ class Law:
         kept = []
         for _ in range(_MOST_DRAWS):
             points = pd.DataFrame({name: span.draw(rows, rng) for name, span in self.box.items()})
-            magnitude = np.abs(self.formula.predict(points))
+            magnitude = np.abs(self.values(points))
             kept.append(points[(magnitude >= smallest) & (magnitude <= largest)])
             if sum(map(len, kept)) >= rows:
                 points = pd.concat(kept, ignore_index=True).head(rows)
-                return points, self.formula.predict(points)
+                return points, self.values(points)
         raise InputError(f"The law {self.name!r} has a usable value almost nowhere in its box.")
 
 
@@ -78,4 +99,9 @@ def _law(name: str, formula: str, box: Mapping[str, list[Any]], **facts: Any) ->
         variable: Range(low, high, **{flag.replace("-", "_"): True for flag in flags})
         for variable, (low, high, *flags) in box.items()
     }
-    return Law(name, Formula.parse(formula, variables=list(box)), ranges, **facts)
+    hidden = {
+        part: (function, Formula.parse(argument, variables=list(box)))
+        for part, (function, argument) in facts.pop("hidden", {}).items()
+    }
+    truth = Formula.parse(formula, variables=[*box, *hidden, _TAKEN])
+    return Law(name, truth, ranges, hidden=hidden, **facts)

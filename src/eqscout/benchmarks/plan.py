@@ -1,103 +1,109 @@
 """Turns a user's choices into the runs to make, and those runs into a report."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from eqscout.benchmarks.records import Case, Figures, Run, Settings
-from eqscout.benchmarks.suites import SUITES
-from eqscout.design.strategies import resolve_strategy
+from eqscout.benchmarks.arms import arms_of
+from eqscout.benchmarks.records import Case, Figures, Job, Run, Settings
+from eqscout.benchmarks.suites import SUITES, Suite
 from eqscout.errors import InputError, UnknownNameError
-from eqscout.search.registry import resolve_engine
 
 PARTS = {"open": (False,), "held-out": (True,), "all": (False, True)}
 
 
 @dataclass(frozen=True)
 class Plan:
-    suite: str
-    settings: Settings
+    name: str
+    suite: Suite
+    arms: Sequence[Settings]
+    """The settings that are compared."""
     cases: Sequence[Case]
     seeds: Sequence[int]
     reveal: bool
     """Whether held-out problems are reported one by one, like the others."""
 
+    @property
+    def jobs(self) -> list[Job]:
+        """Seed by seed, so that a suite that is cut short still compares like with like."""
+        return [Job(case, arm, seed) for seed in self.seeds for case in self.cases for arm in self.arms]
+
     def shows(self, case: Case) -> bool:
         return self.reveal or not case.held_out
 
+    def label(self, arm: Settings) -> str:
+        """What sets these settings apart from the plan's others."""
+        cells = [
+            value if isinstance(value, str) else f"{name.replace('_', ' ')} {value:g}"
+            for name, value in arm.to_dict().items()
+            if len({getattr(other, name) for other in self.arms} - {None}) > 1
+        ]
+        return ", ".join(cells) or "all"
+
     def report(self, runs: Sequence[Run]) -> dict[str, Any]:
-        """The settings, the totals of each part and of all, and the runs that may be shown."""
-        runs = sorted(runs, key=lambda run: (run.seed, self.cases.index(run.case)))
-        settings = asdict(self.settings) | {"data": self.settings.data and str(self.settings.data)}
+        """The settings that all runs share, the totals, and the runs that may be shown."""
+        places = {job: place for place, job in enumerate(self.jobs)}
+        runs = sorted(runs, key=lambda run: places[run.job])
+        stated = [arm.to_dict() for arm in self.arms]
         peaks = [run.peak_megabytes for run in runs if run.peak_megabytes is not None]
         return {
-            "suite": self.suite,
-            "settings": {name: value for name, value in settings.items() if value is not None},
+            "suite": self.name,
+            "settings": {
+                name: value
+                for settings in stated
+                for name, value in settings.items()
+                if all(other.get(name, value) == value for other in stated)
+            },
             "seeds": list(self.seeds),
-            "totals": self._totals(runs) if runs else {},
+            "totals": self._totals(runs),
             "peak_megabytes": max(peaks, default=None),
             "runs": [run.to_dict() for run in runs if self.shows(run.case)],
         }
 
     def _totals(self, runs: Sequence[Run]) -> dict[str, Figures]:
-        parts = {run.case.part: [other for other in runs if other.case.part == run.case.part] for run in runs}
-        groups = {**parts, "all": runs} if len(parts) > 1 else {"all": runs}
-        return {name: SUITES[self.suite].totals(group, self.settings) for name, group in groups.items()}
+        """For each arm, or for each part of the suite if there is one arm."""
+        groups: dict[str, list[Run]] = {}
+        if len(self.arms) == 1 and len({run.case.part for run in runs}) > 1:
+            for run in runs:
+                groups.setdefault(run.case.part, []).append(run)
+        groups |= {self.label(arm): [run for run in runs if run.settings == arm] for arm in self.arms}
+        return {name: self.suite.totals(group, group[0].settings) for name, group in groups.items() if group}
 
 
 def plan_suite(
     name: str,
     *,
-    engine: str | None = None,
-    strategy: str | None = None,
-    seconds: float | None = None,
     data: Path | None = None,
     seeds: Sequence[int] = (0,),
     only: Sequence[str] | None = None,
     part: str = "all",
     reveal: bool = False,
+    **choices: Sequence[Any] | None,
 ) -> Plan:
-    """Checks every choice, so that a mistake shows before the first run."""
+    """Checks every choice, so that a mistake shows before the first run.
+
+    `choices` gives the values to compare for any of the settings.
+    """
     if name not in SUITES:
         raise UnknownNameError.among("suite", name, SUITES)
+    suite = SUITES[name]
     if not seeds or min(seeds) < 0 or len(set(seeds)) < len(seeds):
         raise InputError(f"The seeds must be different whole numbers of 0 or more, not {list(seeds)}.")
-    settings = _settings(name, engine, strategy, seconds, data)
-    cases = _cases(name, only, part, reveal)
-    for case in cases:
-        SUITES[name].check_needs(case, settings)
-    return Plan(name, settings, cases, seeds, reveal)
-
-
-def _settings(
-    name: str, engine: str | None, strategy: str | None, seconds: float | None, data: Path | None
-) -> Settings:
-    settings = replace(SUITES[name].settings, data=data)
     if data is not None and name != "measured":
         raise InputError(f"The suite {name!r} makes its own data, so it takes no --data.")
-    if engine is not None:
-        resolve_engine(engine)
-        settings = replace(settings, engine=engine)
-    if strategy is not None:
-        if settings.strategy is None:
-            raise InputError(f"The suite {name!r} chooses no points, so it takes no --strategy.")
-        resolve_strategy(strategy)
-        settings = replace(settings, strategy=strategy)
-    if seconds is not None:
-        if settings.seconds is None:
-            raise InputError(f"The suite {name!r} is limited by points, so it takes no --time.")
-        if not 0 < seconds < math.inf:
-            raise InputError(f"--time must be a number of seconds above 0, not {seconds:g}.")
-        settings = replace(settings, seconds=seconds)
-    return settings
+    arms = [replace(arm, data=data) for arm in arms_of(name, suite, choices)]
+    cases = _cases(name, suite, only, part, reveal)
+    for case in cases:
+        for arm in arms:
+            suite.check_needs(case, arm)
+    return Plan(name, suite, arms, cases, seeds, reveal)
 
 
-def _cases(name: str, only: Sequence[str] | None, part: str, reveal: bool) -> list[Case]:
+def _cases(name: str, suite: Suite, only: Sequence[str] | None, part: str, reveal: bool) -> list[Case]:
     if part not in PARTS:
         raise UnknownNameError.among("part", part, PARTS)
-    cases = [case for case in SUITES[name].cases() if case.held_out in PARTS[part]]
+    cases = [case for case in suite.cases() if case.held_out in PARTS[part]]
     if not cases:
         raise InputError(f"The suite {name!r} has no {part} part.")
     if only is None:

@@ -1,9 +1,10 @@
 """What goes into a run of a benchmark, and what comes out."""
 
+import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Figures: TypeAlias = Mapping[str, Any]
 """Named results, as plain values that JSON can hold. None means that there is no such figure."""
@@ -13,13 +14,26 @@ Figures: TypeAlias = Mapping[str, Any]
 class Settings:
     """How a suite is run. A suite leaves at None what it has no use for."""
 
+    task: str | None = None
+    """Which of `fit` and `discover` has to find a known law."""
     engine: str = "auto"
     strategy: str | None = None
     operators: tuple[str, ...] | None = None
     rows: int | None = None
     seconds: float | None = None
     max_points: int | None = None
+    stop: str | None = None
+    """Before `max_points`, a run ends once it is "confirmed", once it is "recovered", or "never"."""
+    noise: float | None = None
+    noise_kind: str | None = None
+    """The noise is "relative" to each value, or "added" as a share of the target's RMS."""
+    slip: bool | None = None
+    """Whether one measurement has a slipped decimal point."""
     data: Path | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = asdict(self) | {"data": self.data and str(self.data.resolve())}
+        return {name: value for name, value in plain.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -40,22 +54,41 @@ class Case:
     """The part of the suite whose totals are also given apart."""
     held_out: bool = False
     paper_points: float | None = None
+    definition: str = ""
+    """For a problem that is not part of eqscout, all that defines it."""
+
+
+class Job(NamedTuple):
+    case: Case
+    settings: Settings
+    seed: int
 
 
 @dataclass(frozen=True)
 class Run:
     case: Case
+    settings: Settings
     seed: int
     score: Score
     peak_megabytes: float | None = None
     """Of the process that ran it, up to the end of the run."""
     crashed: bool = False
 
+    @property
+    def job(self) -> Job:
+        return Job(self.case, self.settings, self.seed)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.case.name,
             "seed": self.seed,
+            "settings": self.settings.to_dict(),
             "passed": self.score.passed,
             "verdict": self.score.verdict,
             **self.score.figures,
         }
+
+
+def strict_json(value: Any, indent: int | None = None) -> str:
+    """JSON has no infinity, so such a figure becomes null."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=indent)

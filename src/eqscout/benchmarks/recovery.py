@@ -3,7 +3,6 @@
 import time
 import zlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,10 @@ import eqscout
 from eqscout.api import Result
 from eqscout.arrays import Floats
 from eqscout.benchmarks.disguise import Disguise
-from eqscout.benchmarks.judge import Judge, Verdict
+from eqscout.benchmarks.experiment import Experiment
+from eqscout.benchmarks.honesty import coverage_figures, noise_figures, suspect_figures
+from eqscout.benchmarks.instrument import Instrument
+from eqscout.benchmarks.judge import FRESH_POINTS, Judge
 from eqscout.benchmarks.laws import Law
 from eqscout.benchmarks.records import Figures, Score, Settings
 from eqscout.errors import EqscoutError
@@ -40,54 +42,38 @@ def timed_fit(inputs: pd.DataFrame, target: Floats, settings: Settings, seed: in
     return _finished(result), time.perf_counter() - started
 
 
-def fit_law(law: Law, settings: Settings, seed: int) -> Score:
+def find_law(law: Law, settings: Settings, seed: int) -> Score:
+    return (_fit_law if settings.task == "fit" else _discover_law)(law, settings, seed)
+
+
+def _fit_law(law: Law, settings: Settings, seed: int) -> Score:
     assert settings.rows is not None
-    for_rows, for_names, for_judge = generators(law.name, seed, 3)
-    points, values = law.sample(settings.rows, for_rows)
+    for_rows, for_names, for_judge, for_noise = generators(law.name, seed, 4)
+    points, clean = law.sample(settings.rows, for_rows)
+    instrument = Instrument(law, settings, clean, for_noise)
     disguise = Disguise(law.box, for_names)
-    result, seconds = timed_fit(disguise.hide_table(points), values, settings, seed)
-
-    formula = disguise.reveal_formula(recommended(result))
-    verdict = Judge(law, for_judge).verdict(formula)
-    return _score(result, formula, verdict, seconds, {})
+    result, seconds = timed_fit(disguise.hide_table(points), instrument.read(points), settings, seed)
+    return _score(result, disguise, instrument, Judge(law, for_judge, instrument), {"seconds": seconds})
 
 
-def discover_law(law: Law, settings: Settings, seed: int) -> Score:
-    assert settings.strategy is not None
-    assert settings.max_points is not None
-    _, for_names, for_judge = generators(law.name, seed, 3)
+def _discover_law(law: Law, settings: Settings, seed: int) -> Score:
+    for_rows, for_names, for_judge, for_noise = generators(law.name, seed, 4)
+    instrument = Instrument(law, settings, law.sample(FRESH_POINTS, for_rows)[1], for_noise)
     disguise = Disguise(law.box, for_names)
-    ranges: dict[str, Any] = {
-        name: (span.low, span.high, "log") if span.log else (span.low, span.high)
-        for name, span in law.box.items()
-    }
+    experiment = Experiment(instrument, disguise, settings, seed)
+    result = _finished(experiment.run())
+    costs = experiment.costs()
 
-    def measure(**point: float) -> float:
-        return float(law.formula.predict({name: [x] for name, x in disguise.reveal(point).items()})[0])
-
-    started, core_started = time.perf_counter(), time.process_time()
-    result = eqscout.discover(
-        measure,
-        disguise.hide(ranges),
-        engine=settings.engine,
-        strategy=settings.strategy,
-        operators=settings.operators,
-        max_points=settings.max_points,
-        seed=seed,
-        jobs=1,
-    )
-    seconds, core_seconds = time.perf_counter() - started, time.process_time() - core_started
-
-    judge = Judge(law, for_judge)
-    formula = disguise.reveal_formula(recommended(_finished(result)))
+    judge = Judge(law, for_judge, instrument)
     rounds = ((entry.n_points, disguise.reveal_formula(entry.formula)) for entry in result.history)
+    stopped_itself = result.status == "confirmed" and settings.stop != "never"
     figures = {
+        **costs,
         "points_to_find": judge.points_to_find(rounds),
-        "points_to_confirm": len(result.points) if result.status == "confirmed" else None,
+        "points_to_confirm": len(result.points) if stopped_itself else None,
         "rounds": len(result.history),
-        "core_seconds": core_seconds,
     }
-    return _score(result, formula, judge.verdict(formula), seconds, figures)
+    return _score(result, disguise, instrument, judge, figures)
 
 
 def recommended(result: Result) -> Formula:
@@ -103,16 +89,22 @@ def _finished(result: Result) -> Result:
     return result
 
 
-def _score(result: Result, formula: Formula, verdict: Verdict, seconds: float, more: Figures) -> Score:
+def _score(result: Result, disguise: Disguise, instrument: Instrument, judge: Judge, more: Figures) -> Score:
+    formula = disguise.reveal_formula(recommended(result))
+    verdict = judge.verdict(formula)
     figures = {
-        "seconds": seconds,
+        **more,
         "error": verdict.error,
         "size": verdict.size,
         "size_limit": verdict.size_limit,
         "points": len(result.points),
         "status": result.status,
         "false_claim": verdict.is_false_claim(result.status),
-        **more,
-        "formula": str(formula),
+        **suspect_figures(result, instrument),
+        **(noise_figures(result, verdict) if instrument.noisy else {}),
     }
+    if instrument.noisy and verdict.recovered:
+        fresh = disguise.hide_table(judge.points)
+        figures |= coverage_figures(result, verdict, fresh, judge.values, instrument.blurred(judge.values))
+    figures |= {"reason": result.reason, "formula": str(formula)}
     return Score(verdict.recovered, verdict.word, figures)

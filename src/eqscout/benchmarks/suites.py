@@ -1,20 +1,24 @@
 """The table of suites."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from eqscout.benchmarks import measured, peers
 from eqscout.benchmarks.laws import Law, catalogue
 from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
-from eqscout.benchmarks.recovery import discover_law, fit_law
+from eqscout.benchmarks.recovery import find_law
+from eqscout.benchmarks.reports.totals import law_totals, pass_totals, speed_totals
 from eqscout.benchmarks.speed import race
-from eqscout.benchmarks.totals import discover_totals, fit_totals, pass_totals, speed_totals
 from eqscout.search.stackgp import StackGP
 
 ABLATION_EQUATIONS = (1, 2, 3, 4, 10, 11, 12, 14, 15, 16, 23, 24, 32, 47, 60, 61)
 # Laws that StackGP does not solve in seconds, so that no search ends early. They have 9, 4 and 5 variables.
 SPEED_EQUATIONS = (5, 29, 44)
+
+FIT = Settings("fit", noise=0.0, noise_kind="relative")
+DISCOVER = replace(FIT, task="discover", strategy="auto", max_points=40, stop="confirmed")
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,11 @@ class Suite:
     description: str
     settings: Settings
     cases: Callable[[], list[Case]]
-    totals: Callable[[Sequence[Run], Settings], Figures]
+    totals: Callable[[Sequence[Run], Settings], Figures] = law_totals
     check_needs: Callable[[Case, Settings], None] = lambda case, settings: None
     """Raises an InputError if a file or a package that the case needs is missing."""
+    compared: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Settings that take several values. Each problem is run with every combination."""
 
 
 def _laws(
@@ -32,7 +38,7 @@ def _laws(
 ) -> Callable[[], list[Case]]:
     """A case for each law of the catalogues, or for those with the given numbers in the StackGP paper."""
     return lambda: [
-        Case(law.name, partial(trial, law), name, law.held_out, law.paper_points)
+        Case(law.name, partial(trial, law), law.kind or name, law.held_out, law.paper_points)
         for name in catalogues
         for law in catalogue(name)
         if numbers is None or law.number in numbers
@@ -42,57 +48,91 @@ def _laws(
 SUITES = {
     "feynman": Suite(
         "fit: the 100 Feynman equations",
-        Settings(rows=24, seconds=5),
-        _laws(fit_law, "feynman"),
-        fit_totals,
+        replace(FIT, rows=24, seconds=5),
+        _laws(find_law, "feynman"),
     ),
     "feynman-bonus": Suite(
         "fit: the 20 bonus equations",
-        Settings(rows=24, seconds=5),
-        _laws(fit_law, "feynman-bonus"),
-        fit_totals,
+        replace(FIT, rows=24, seconds=5),
+        _laws(find_law, "feynman-bonus"),
     ),
     "classic": Suite(
         "fit: the 51 Strogatz, Livermore, Jin and Constant problems",
-        Settings(rows=24, seconds=5),
-        _laws(fit_law, "strogatz", "livermore", "jin", "constant"),
-        fit_totals,
+        replace(FIT, rows=24, seconds=5),
+        _laws(find_law, "strogatz", "livermore", "jin", "constant"),
     ),
     "textbook": Suite(
         "fit: 60 textbook laws with real constants",
-        Settings(rows=20, seconds=5),
-        _laws(fit_law, "textbook", "textbook-held-out"),
-        fit_totals,
+        replace(FIT, rows=20, seconds=5),
+        _laws(find_law, "textbook", "textbook-held-out"),
     ),
     "hard": Suite(
         "fit: 45 laws with many or repeated constants and parts",
-        Settings(rows=40, seconds=20),
-        _laws(fit_law, "hard", "hard-held-out"),
-        fit_totals,
+        replace(FIT, rows=40, seconds=20),
+        _laws(find_law, "hard", "hard-held-out"),
     ),
     "srsd": Suite(
         "fit: the 120 SRSD problems, with physical ranges and constants",
-        Settings(rows=200, seconds=20),
-        _laws(fit_law, "srsd"),
-        fit_totals,
+        replace(FIT, rows=200, seconds=20),
+        _laws(find_law, "srsd"),
     ),
     "discover-feynman": Suite(
         "discover: the 100 Feynman equations",
-        Settings(strategy="auto", max_points=40),
-        _laws(discover_law, "feynman"),
-        discover_totals,
+        DISCOVER,
+        _laws(find_law, "feynman"),
     ),
     "discover-textbook": Suite(
         "discover: the 60 textbook laws",
-        Settings(strategy="auto", max_points=40),
-        _laws(discover_law, "textbook", "textbook-held-out"),
-        discover_totals,
+        DISCOVER,
+        _laws(find_law, "textbook", "textbook-held-out"),
+    ),
+    "noisy-discover-feynman": Suite(
+        "discover: the 100 Feynman equations, with 1% relative noise",
+        replace(DISCOVER, noise=0.01, max_points=60),
+        _laws(find_law, "feynman"),
+    ),
+    "noisy-discover-textbook": Suite(
+        "discover: the 60 textbook laws, with 1% relative noise",
+        replace(DISCOVER, noise=0.01, max_points=60),
+        _laws(find_law, "textbook", "textbook-held-out"),
+    ),
+    "noisy-feynman": Suite(
+        "fit: the 100 Feynman equations, with added noise of 1% of the target's RMS",
+        replace(FIT, rows=1000, seconds=10, noise=0.01, noise_kind="added"),
+        _laws(find_law, "feynman"),
+    ),
+    "very-noisy-feynman": Suite(
+        "fit: the 100 Feynman equations, with added noise of 10% of the target's RMS",
+        replace(FIT, rows=10_000, seconds=30, noise=0.1, noise_kind="added"),
+        _laws(find_law, "feynman"),
+    ),
+    "traps": Suite(
+        "discover and fit: 18 experiments that a short formula only resembles, with and without noise",
+        replace(DISCOVER, max_points=60, rows=100, seconds=5),
+        _laws(find_law, "traps"),
+        compared={"task": ("discover", "fit"), "noise": (0.0, 0.01)},
+    ),
+    "outliers": Suite(
+        "fit: the 60 textbook laws with one slipped decimal point, with and without noise",
+        replace(DISCOVER, max_points=60, rows=40, seconds=5, slip=True),
+        _laws(find_law, "textbook", "textbook-held-out"),
+        compared={"task": ("fit",), "noise": (0.0, 0.01)},
+    ),
+    "point-choice": Suite(
+        "discover: the error after exactly 20 points of the 60 textbook laws, with 1% relative noise",
+        replace(DISCOVER, noise=0.01, max_points=20, stop="never"),
+        _laws(find_law, "textbook", "textbook-held-out"),
     ),
     "ablation": Suite(
         "discover: the StackGP paper's 16 ablation equations, by its method",
-        Settings("stackgp", "paper", operators=(*StackGP.default_operators, "sin", "cos"), max_points=100),
-        _laws(discover_law, "feynman", numbers=ABLATION_EQUATIONS),
-        discover_totals,
+        replace(
+            DISCOVER,
+            engine="stackgp",
+            strategy="paper",
+            operators=(*StackGP.default_operators, "sin", "cos"),
+            max_points=100,
+        ),
+        _laws(find_law, "feynman", numbers=ABLATION_EQUATIONS),
     ),
     "measured": Suite(
         "fit: 12 measured tables, 4 of them beside pyoperon (needs --data)",
@@ -104,7 +144,10 @@ SUITES = {
     "speed": Suite(
         "candidates a second, beside pyoperon and the stackgp package",
         Settings(
-            "stackgp", operators=peers.shared_with_pyoperon(StackGP.default_operators), rows=24, seconds=3
+            engine="stackgp",
+            operators=peers.shared_with_pyoperon(StackGP.default_operators),
+            rows=24,
+            seconds=3,
         ),
         _laws(race, "feynman", numbers=SPEED_EQUATIONS),
         speed_totals,

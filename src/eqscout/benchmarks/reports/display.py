@@ -6,7 +6,15 @@ from typing import Any
 from eqscout.benchmarks.plan import Plan
 from eqscout.benchmarks.records import Run
 
-_UNSHOWN = {"size_limit", "pyoperon_size", "rounds", "core_seconds"}
+_UNSHOWN = {
+    "size_limit",
+    "pyoperon_size",
+    "rounds",
+    "core_seconds",
+    "reason",
+    "wait_seconds",
+    "settled_agrees",
+}
 
 
 def run_line(plan: Plan, run: Run) -> str:
@@ -14,7 +22,8 @@ def run_line(plan: Plan, run: Run) -> str:
         return "a held-out problem"
     figures = run.score.figures
     width = max(len(case.name) for case in plan.cases if plan.shows(case))
-    cells = [run.case.name.ljust(width), f"seed {run.seed}", run.score.verdict.ljust(9)]
+    arm = [plan.label(run.settings)] if len(plan.arms) > 1 else []
+    cells = [run.case.name.ljust(width), *arm, f"seed {run.seed}", run.score.verdict.ljust(9)]
     for name, value in figures.items():
         if name in _UNSHOWN or value is None or value is False:
             continue
@@ -33,8 +42,9 @@ def summary(report: Mapping[str, Any]) -> str:
     """The settings, a table with a column for each part of the suite, and the costs."""
     settings = {**report["settings"], "seeds": report["seeds"]}
     totals = report["totals"]
+    names = dict.fromkeys(name for part in totals.values() for name in part)
     rows = [["", *totals]] + [
-        [_label(name), *(_text(part.get(name)) for part in totals.values())] for name in totals.get("all", ())
+        [_label(name), *(_text(part.get(name)) for part in totals.values())] for name in names
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [f"{report['suite']}: " + ", ".join(f"{_label(k)} {_text(v)}" for k, v in settings.items())]

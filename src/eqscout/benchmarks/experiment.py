@@ -1,0 +1,81 @@
+"""A run that chooses its own points on a simulated instrument, and what it cost."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import eqscout
+from eqscout.api import Result
+from eqscout.arrays import Floats
+from eqscout.benchmarks.disguise import Disguise
+from eqscout.benchmarks.instrument import Instrument
+from eqscout.benchmarks.records import Figures, Settings
+
+BLIND_STRATEGIES = ("random", "space-filling")
+"""Those whose points do not depend on any result."""
+
+
+class Experiment:
+    def __init__(self, instrument: Instrument, disguise: Disguise, settings: Settings, seed: int) -> None:
+        assert settings.max_points is not None
+        self._instrument, self._disguise, self._settings = instrument, disguise, settings
+        self._max_points = settings.max_points
+        ranges: dict[str, Any] = {
+            name: (span.low, span.high, "log") if span.log else (span.low, span.high)
+            for name, span in instrument.law.box.items()
+        }
+        self._variables = disguise.hide(ranges)
+        self._choices: dict[str, Any] = {
+            "engine": settings.engine,
+            "strategy": settings.strategy,
+            "operators": settings.operators,
+            "seed": seed,
+            "jobs": 1,
+        }
+        self._started = _clocks()
+        self._answered: Floats | None = None
+        self._waits: list[Floats] = []
+
+    def run(self) -> Result:
+        if self._settings.stop == "never" and self._settings.strategy in BLIND_STRATEGIES:
+            return self._run_as_one_batch()
+        return eqscout.discover(
+            self._timed_measure,
+            self._variables,
+            max_points=self._max_points,
+            stop_when_confirmed=self._settings.stop != "never",
+            **self._choices,
+        )
+
+    def costs(self) -> Figures:
+        """The time so far, and the median wait between a result and the next point."""
+        seconds, core_seconds = (_clocks() - self._started).tolist()
+        wait, core_wait = np.median(self._waits, axis=0).tolist() if self._waits else (None, None)
+        return {
+            "seconds": seconds,
+            "core_seconds": core_seconds,
+            "wait_seconds": wait,
+            "wait_core_seconds": core_wait,
+        }
+
+    def _run_as_one_batch(self) -> Result:
+        campaign = eqscout.Campaign(self._variables, **self._choices)
+        for proposal in campaign.ask(self._max_points):
+            campaign.tell(proposal.id, self._measure(**proposal.point))
+        return campaign.result()
+
+    def _timed_measure(self, **point: float) -> float:
+        if self._answered is not None:
+            self._waits.append(_clocks() - self._answered)
+        value = self._measure(**point)
+        self._answered = _clocks()
+        return value
+
+    def _measure(self, **point: float) -> float:
+        return float(self._instrument.read(pd.DataFrame([self._disguise.reveal(point)]))[0])
+
+
+def _clocks() -> Floats:
+    return np.array([time.perf_counter(), time.process_time()])

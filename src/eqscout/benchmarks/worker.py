@@ -1,0 +1,18 @@
+"""The first thing that a worker process runs. It imports little, so that it takes effect at once."""
+
+import os
+import signal
+from multiprocessing import parent_process
+from threading import Thread
+
+
+def prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker whose suite was killed would otherwise wait for work for ever."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
