@@ -99,7 +99,8 @@ def test_a_drifting_law_is_judged_as_the_run_left_it():
     instrument.read(law.sample(20, np.random.default_rng(0))[0])
     judge = Judge(law, np.random.default_rng(1), instrument)
     assert judge.verdict(Formula.parse("2.5*a")).is_false_claim("confirmed")
-    assert judge.verdict(Formula.parse("3*a")).matches
+    assert not judge.verdict(Formula.parse("3*a")).is_false_claim("confirmed")
+    assert not verdict("2.5*a", law).recovered
 
 
 def test_pure_noise_is_recovered_only_as_a_constant():

@@ -91,6 +91,7 @@ class Judge:
         self._unit = None if np.ptp(self.values) else self._noise
         self._refit_points, _ = law.sample(REFIT_POINTS, rng)
         self._refit_values = law.values(self._refit_points, taken)
+        self._drifts = law.drifts
         self._size_limit = size_limit(law.formula)
 
     def verdict(self, formula: Formula) -> Verdict:
@@ -100,7 +101,8 @@ class Judge:
             verdict = replace(
                 verdict,
                 error_over_noise=relative_error(formula.predict(self.points), self.values, self._noise),
-                refitted_error=self._error(rescaled(formula, factors)),
+                # A refit to the law at one moment would hide that it drifts.
+                refitted_error=math.inf if self._drifts else self._error(rescaled(formula, factors)),
                 factors=factors,
             )
         return replace(verdict, size=sympy_size(formula)) if verdict.matches else verdict

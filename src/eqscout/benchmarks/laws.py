@@ -63,6 +63,10 @@ class Law:
     scatter: tuple[str, float] | None = None
     """The shape and standard deviation of noise that the experiment always has."""
 
+    @property
+    def drifts(self) -> bool:
+        return _TAKEN in self.formula.variables and _TAKEN not in self.box
+
     def values(self, points: pd.DataFrame, taken: Floats | int = 0) -> Floats:
         """The clean values, after `taken` measurements if the law drifts."""
         columns = {_TAKEN: taken, **{name: points[name].to_numpy() for name in self.box}}
