@@ -1,0 +1,62 @@
+"""One population and its subspaces, as Python sees them."""
+
+import numpy as np
+
+from eqscout.arrays import Floats, Records
+from eqscout.kernels.evaluate import new_values
+from eqscout.kernels.program import new_programs
+from eqscout.kernels.random import new_generator
+from eqscout.kernels.rows import Rows
+from eqscout.search.gep.chromosome import express, new_workspace
+from eqscout.search.gep.evolution import evolve
+from eqscout.search.gep.partition import new_partition
+from eqscout.search.gep.population import new_population
+from eqscout.search.gep.settings import GEP
+
+# The unit of work is one member of the population on one row. Breeding costs as much as this many rows do.
+_BREEDING = 80
+_WORK_OF_A_STEP = 4e6
+
+
+class GEPIsland:
+    def __init__(
+        self, settings: GEP, rules: Records, rows: Rows, seeds: Records, seed: np.random.SeedSequence
+    ) -> None:
+        self.population = new_population(settings.population_size, seeds)
+        self.partition = new_partition(settings, rules[0])
+        self._rules, self._rows, self._budget = rules, rows, settings.generations
+        self._values, self._generator = new_values(rows.measured), new_generator(seed)
+        self._step = max(round(_WORK_OF_A_STEP / (settings.population_size * (_BREEDING + rows.measured))), 1)
+
+    @property
+    def generation(self) -> int:
+        return int(self.population.progress["generation"][0])
+
+    @property
+    def candidates(self) -> int:
+        return int(self.population.progress["candidates"][0])
+
+    def advance(self) -> None:
+        self.step(0.0)
+
+    def step(self, goal: float) -> Floats:
+        """Run a few generations, and return the best fitness and the diversity of each, as two columns."""
+        history = np.empty((min(self._step, self._budget - self.generation % self._budget), 2))
+        done = evolve(
+            self.population,
+            self.partition,
+            self._rules,
+            self._rows,
+            self._values,
+            goal,
+            history,
+            self._generator,
+        )
+        return history[:done]
+
+
+def programs_of(individuals: Records, rules: Records) -> Records:
+    programs, workspace = new_programs(len(individuals)), new_workspace()
+    for individual, program in zip(individuals, programs, strict=True):
+        express(individual, rules[0], program, workspace[0])
+    return programs

@@ -1,0 +1,78 @@
+"""One search by a GEP engine: independent populations on the same rows, merged at the end."""
+
+import numpy as np
+
+from eqscout.arrays import Records
+from eqscout.kernels.pareto import pareto_ranks
+from eqscout.kernels.rows import make_rows
+from eqscout.search.engine import State
+from eqscout.search.gep.chromosome import INDIVIDUAL
+from eqscout.search.gep.island import GEPIsland, programs_of
+from eqscout.search.gep.rules import new_rules
+from eqscout.search.gep.settings import GEP
+from eqscout.search.gep.warm_start import seeds_of, state_of
+from eqscout.search.problem import Problem
+from eqscout.search.scaling import EarlyEnd, ScaledTarget
+
+MOST_ROWS = 512
+"""A longer table is searched on this many of its rows."""
+_POOL = 400
+
+
+class GEPRun:
+    def __init__(
+        self, settings: GEP, problem: Problem, state: State | None, seed: np.random.SeedSequence
+    ) -> None:
+        problem = problem.sample(MOST_ROWS)
+        self._settings, self._rules = settings, new_rules(settings, problem)
+        scaled = ScaledTarget.standardised if settings.linear_scaling else ScaledTarget
+        self._target, self._early_end = scaled(problem.target), EarlyEnd(problem.target)
+        rows = make_rows(problem.inputs, self._target.values)
+        seeds = seeds_of(state, self._rules[0])[: settings.population_size]
+        # Every second run starts afresh, since what fitted fewer rows may be a local optimum now.
+        self.islands = [
+            GEPIsland(
+                settings, self._rules, rows, seeds[:0] if index % 2 else seeds, np.random.SeedSequence(words)
+            )
+            for index, words in enumerate(seed.generate_state(4 * settings.runs).reshape(-1, 4))
+        ]
+
+    @property
+    def candidates(self) -> int:
+        return sum(island.candidates for island in self.islands)
+
+    @property
+    def spent(self) -> float:
+        return self._generation / self._settings.generations
+
+    def exchange(self) -> bool:
+        """The runs share nothing."""
+        fitness = np.min([island.population.front["fitness"] for island in self.islands], axis=0)
+        return self._early_end.is_due(
+            self._generation, np.flatnonzero(fitness <= self._rules["exact"]).tolist()
+        )
+
+    def programs(self) -> Records:
+        individuals = self._nearest_the_front(_POOL)
+        programs = programs_of(individuals, self._rules)
+        if self._settings.linear_scaling:
+            self._target.align(programs, individuals["scale"], individuals["offset"])
+        return programs
+
+    def state(self) -> State:
+        return state_of(self._nearest_the_front(self._settings.population_size), self._rules[0])
+
+    @property
+    def _generation(self) -> int:
+        return min(island.generation for island in self.islands)
+
+    def _nearest_the_front(self, count: int) -> Records:
+        """Distinct individuals from all that the islands have kept, by Pareto rank and then by fitness."""
+        groups = [
+            group[np.isfinite(group["fitness"])]
+            for island in self.islands
+            for group in (island.population.front, island.population.survivors, island.partition.best)
+        ]
+        kept = np.concatenate(groups, dtype=INDIVIDUAL)
+        kept = kept[np.unique(kept["fingerprint"], return_index=True)[1]]
+        return kept[np.lexsort((kept["fitness"], pareto_ranks(kept["fitness"], kept["size"])))[:count]]
