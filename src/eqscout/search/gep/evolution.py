@@ -2,17 +2,19 @@
 
 import math
 
-from eqscout.arrays import Floats, Record, Records
+from eqscout.arrays import Floats, Ints, Record, Records
 from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.loops import summed
 from eqscout.kernels.random import Generator, below, uniform
 from eqscout.kernels.rows import Rows
 from eqscout.kernels.scoring import correlate
-from eqscout.search.gep.chromosome import LARGEST_TREE, express, fingerprint
+from eqscout.search.gep.chromosome import LARGEST_TREE, read_karva
+from eqscout.search.gep.expression import express
 from eqscout.search.gep.partition import Partition, jump, record_visits, select_subspace
 from eqscout.search.gep.population import Population
 from eqscout.search.gep.selection import diversity, select
+from eqscout.search.gep.subexpressions import recall, remember
 from eqscout.search.gep.variation import mutate, randomise, recombine
 
 _squared_error = summed(lambda value, target, mask: (value - target) * (value - target) * mask)
@@ -24,6 +26,7 @@ def evolve(
     partition: Partition,
     all_rules: Records,
     rows: Rows,
+    kept: Ints,
     values: Floats,
     goal: float,
     history: Floats,
@@ -36,22 +39,25 @@ def evolve(
     """
     survivors, brood, memory = population.survivors, population.brood, population.memory
     rules, progress, program = all_rules[0], population.progress[0], population.programs[0]
+    tree, notes, first_spare = population.trees[0], population.notes[0], len(rows.columns) - len(kept)
     for step in range(len(history)):
         born = _breed(survivors, brood, partition, progress, rules, generator)
         for index in range(born):
             individual = brood[index]
-            individual.fingerprint = fingerprint(individual, rules)
+            read_karva(individual, rules, tree)
             score = memory[individual.fingerprint & len(memory) - 1]
             if score.fingerprint != individual.fingerprint:
                 score.fingerprint, score.fitness = individual.fingerprint, math.inf
-                score.size = express(individual, rules, program, population.workspace[0])
+                score.size = express(individual, tree, rules, program, notes)
                 if score.size <= LARGEST_TREE:
                     progress.candidates += 1
+                    recall(program, notes.fingerprints, kept, first_spare, notes.results)
                     if rules.linear_scaling:
                         unexplained, score.scale, score.offset = correlate(program, rows, values)
                         score.fitness = math.sqrt(unexplained)
                     else:
                         score.fitness = _root_mean_square_error(program, rows, values)
+                    remember(program, notes.fingerprints, values, kept, rows.columns[first_spare:])
                 if score.fitness <= rules.exact:  # rounding errors tie, and the shorter formula wins
                     score.fitness = rules.exact * score.size / (LARGEST_TREE + 1)
             individual.fitness, individual.size = score.fitness, score.size
@@ -117,10 +123,6 @@ def _breed(
 @subroutine
 def _root_mean_square_error(program: Record, rows: Rows, values: Floats) -> float:
     """The paper's fitness. Infinite unless the program is finite on every row."""
-    total = 0.0
-    for start in range(0, len(rows.target), values.shape[1]):
-        evaluate(program, rows.columns, start, values, EVERY)
-        total += _squared_error(values[program.length - 1], rows.target[start:], rows.weights[start:])
-        if not total < math.inf:
-            return math.inf
-    return math.sqrt(total / rows.measured)
+    evaluate(program, rows.columns, 0, values, EVERY)
+    total = _squared_error(values[program.length - 1], rows.target, rows.weights)
+    return math.sqrt(total / rows.measured) if total < math.inf else math.inf

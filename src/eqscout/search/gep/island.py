@@ -3,15 +3,14 @@
 import numpy as np
 
 from eqscout.arrays import Floats, Records
-from eqscout.kernels.evaluate import new_values
-from eqscout.kernels.program import new_programs
+from eqscout.kernels.program import MAX_LENGTH
 from eqscout.kernels.random import new_generator
-from eqscout.kernels.rows import Rows
-from eqscout.search.gep.chromosome import express, new_workspace
+from eqscout.kernels.rows import Rows, aligned_zeros
 from eqscout.search.gep.evolution import evolve
 from eqscout.search.gep.partition import new_partition
 from eqscout.search.gep.population import new_population
 from eqscout.search.gep.settings import GEP
+from eqscout.search.gep.subexpressions import with_spare_columns
 
 # The unit of work is one member of the population on one row. Breeding costs as much as this many rows do.
 _BREEDING = 80
@@ -24,8 +23,9 @@ class GEPIsland:
     ) -> None:
         self.population = new_population(settings.population_size, seeds)
         self.partition = new_partition(settings, rules[0])
-        self._rules, self._rows, self._budget = rules, rows, settings.generations
-        self._values, self._generator = new_values(rows.measured), new_generator(seed)
+        self._rules, self._budget, self._generator = rules, settings.generations, new_generator(seed)
+        self._rows, self._kept = with_spare_columns(rows)
+        self._values = aligned_zeros(MAX_LENGTH, len(rows.target))
         self._step = max(round(_WORK_OF_A_STEP / (settings.population_size * (_BREEDING + rows.measured))), 1)
 
     @property
@@ -47,16 +47,10 @@ class GEPIsland:
             self.partition,
             self._rules,
             self._rows,
+            self._kept,
             self._values,
             goal,
             history,
             self._generator,
         )
         return history[:done]
-
-
-def programs_of(individuals: Records, rules: Records) -> Records:
-    programs, workspace = new_programs(len(individuals)), new_workspace()
-    for individual, program in zip(individuals, programs, strict=True):
-        express(individual, rules[0], program, workspace[0])
-    return programs

@@ -6,7 +6,8 @@ import numpy as np
 
 from eqscout.arrays import Floats, Ints, Records
 from eqscout.kernels.program import new_programs
-from eqscout.search.gep.chromosome import LARGEST_TREE, SCORE, new_individuals, new_workspace
+from eqscout.search.gep.chromosome import LARGEST_TREE, SCORE, TREE, new_individuals
+from eqscout.search.gep.expression import NOTES
 
 _REMEMBERED = 1 << 16
 _PROGRESS = np.dtype(
@@ -30,7 +31,8 @@ class Population(NamedTuple):
     fitness: Floats  # this and the rest are room to work in
     order: Ints
     programs: Records
-    workspace: Records
+    trees: Records
+    notes: Records
 
 
 def new_population(size: int, seeds: Records) -> Population:
@@ -44,7 +46,8 @@ def new_population(size: int, seeds: Records) -> Population:
         fitness=np.zeros(4 * size),
         order=np.zeros(8 * size, np.int64),
         programs=new_programs(1),
-        workspace=new_workspace(),
+        trees=np.zeros(1, TREE),
+        notes=np.zeros(1, NOTES),
     )
     population.brood[: len(seeds)], population.progress["seeds"] = seeds, len(seeds)
     return population

@@ -12,7 +12,8 @@ from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.program import ARITY, VARIABLE, read_program
 from eqscout.kernels.rows import make_rows
 from eqscout.search.gep.chromosome import new_individuals
-from eqscout.search.gep.island import GEPIsland, programs_of
+from eqscout.search.gep.expression import programs_of
+from eqscout.search.gep.island import GEPIsland
 from eqscout.search.gep.rules import new_rules
 from eqscout.search.gep.settings import GEP
 from eqscout.search.problem import Problem
@@ -46,7 +47,7 @@ def reproduce(
     while island.generation < settings.generations and steps[-1][-1, 0] >= goal:
         steps.append(island.step(float(goal)))
     errors, diversity = np.concatenate(steps).T
-    [program] = programs_of(island.population.survivors[:1], rules)
+    [program] = programs_of(island.population.survivors[:1], rules[0])
     return Reproduction(
         error=float(errors[-1]),
         generations=island.generation,

@@ -7,7 +7,8 @@ from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.rows import make_rows
 from eqscout.search.engine import State
 from eqscout.search.gep.chromosome import INDIVIDUAL
-from eqscout.search.gep.island import GEPIsland, programs_of
+from eqscout.search.gep.expression import programs_of
+from eqscout.search.gep.island import GEPIsland
 from eqscout.search.gep.rules import new_rules
 from eqscout.search.gep.settings import GEP
 from eqscout.search.gep.warm_start import seeds_of, state_of
@@ -54,7 +55,7 @@ class GEPRun:
 
     def programs(self) -> Records:
         individuals = self._nearest_the_front(_POOL)
-        programs = programs_of(individuals, self._rules)
+        programs = programs_of(individuals, self._rules[0])
         if self._settings.linear_scaling:
             self._target.align(programs, individuals["scale"], individuals["offset"])
         return programs
