@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 
 from eqscout.arrays import Floats, Ints
-from eqscout.design.coverage import nearest_distance
+from eqscout.design.distances import nearest_distance
 from eqscout.design.evidence import Evidence
 from eqscout.design.space import Space
 from eqscout.design.strategies import random
@@ -30,7 +30,7 @@ def next_point(evidence: Evidence, outcome: Outcome | None, rng: np.random.Gener
         region = np.tile([0.0, 1.0], (space.dimension, 1))
         for _ in range(1 + _SUBSPACE_TRIES):
             point = maximize_uncertainty(ensemble, space, region, rng)
-            if nearest_distance(space.to_unit(point[None]), space.to_unit(evidence.tried)) > _SAME_POINT:
+            if nearest_distance(space.positions(point[None]), space.positions(evidence.tried)) > _SAME_POINT:
                 return point
             region = subspace(space, rng)
     return random.next_point(evidence, outcome, rng)
@@ -88,7 +88,7 @@ def maximize_uncertainty(ensemble: Pool, space: Space, region: Floats, rng: np.r
     low, high = region.T
 
     def points(shares: Floats) -> Floats:
-        return space.from_unit(low + np.clip(shares, 0, 1) * (high - low))
+        return space.nearest(space.from_unit(low + np.clip(shares, 0, 1) * (high - low)))
 
     def certainty(shares: Floats) -> Floats:
         # The logarithm keeps the optimiser's own statistics finite next to a pole.
@@ -107,7 +107,7 @@ def maximize_uncertainty(ensemble: Pool, space: Space, region: Floats, rng: np.r
         updating="deferred",
         rng=rng,
     )
-    return points(found.x)
+    return np.asarray(points(found.x[None])[0])
 
 
 def subspace(space: Space, rng: np.random.Generator) -> Floats:
