@@ -216,7 +216,7 @@ class Space:
         return np.hstack([(unit <= within) | ~self._movable, (unit >= 1 - within) | ~self._movable])
 
     def sample(self, count: int, rng: np.random.Generator, margin: float = 0.0) -> Floats:
-        """Up to `count` uniform points that, if they can, keep `margin`, a share of a range, from its ends."""
+        """Up to `count` uniform points that try to keep `margin`, a share of each range, from its ends."""
         return self.completed(self.region.sample(count, rng, margin))
 
     def near(self, points: Floats, count: int, rng: np.random.Generator, reach: float) -> Floats:
