@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eqscout.errors import InputError
 from eqscout.tables.dialect import SPACES, is_spaced
-from eqscout.tables.grid import Column, Grid, grid_of, raw_cells
+from eqscout.tables.grid import Column, Grid, grid_of
 from eqscout.tables.guard import unguarded
 from eqscout.tables.header import SAMPLE_LINES
-from eqscout.tables.numbers import MISSING, Marks, Spellings
+from eqscout.tables.numbers import MISSING, Marks
 from eqscout.tables.text import Text
 
 
@@ -22,7 +23,10 @@ def bulk_grid(text: Text) -> Grid:
     if is_spaced(text.separator) and (text.separator != SPACES or b'"' in text.utf8):
         return text.grid()
     sample = grid_of(header, islice(text.body(), SAMPLE_LINES), "line")
-    columns = [Spellings(raw_cells(column)) for column in sample.columns]
+    try:
+        columns = sample.spellings()
+    except InputError:  # A later line may yet show what an ambiguous number means.
+        return text.grid()
     marks = Marks()
     for column in columns:
         marks = marks.joined(column.marks) if column.is_numeric else marks

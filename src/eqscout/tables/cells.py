@@ -53,7 +53,10 @@ class Cells:
         return match_name(name, self.names)
 
     def column(self, name: str) -> str:
-        return required_name(f"column in {self.source}:", name, self.names)
+        try:
+            return required_name("column", name, self.names)
+        except InputError as error:
+            raise type(error)(f"In {self.source}: {error}") from None
 
 
 def read_cells(path: Source, *, sheet: str | None = None) -> Cells:

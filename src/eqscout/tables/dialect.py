@@ -10,6 +10,7 @@ from itertools import islice
 from eqscout.errors import InputError
 from eqscout.tables.guard import unguarded
 from eqscout.tables.header import SAMPLE_LINES, Line, header_position
+from eqscout.tables.limits import COLUMNS, LINE_LENGTH
 
 SPACES = " "
 WIDE_SPACES = "  "
@@ -33,7 +34,7 @@ def is_spaced(separator: str) -> bool:
 
 def lines_of(text: bytes, separator: str) -> Iterator[Line]:
     """The lines of UTF-8 text that are not blank. They are numbered as in a spreadsheet."""
-    stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", errors="replace")
+    stream = _short_lines(text)
     number = 0
     if _DECLARATION.match(text):
         number = 1
@@ -46,6 +47,8 @@ def lines_of(text: bytes, separator: str) -> Iterator[Line]:
     try:
         for record in records:
             number += 1
+            if len(record) > COLUMNS:
+                raise InputError(f"line {number} has more than the limit of {COLUMNS:,} columns")
             cells = list(map(str.strip, record))
             if any(cells) and not cells[0].startswith("```"):
                 yield Line(number, list(map(unguarded, cells)) if has_quotes else cells)
@@ -63,17 +66,24 @@ def find_separator(text: bytes) -> str:
     if declaration := _DECLARATION.match(text):
         return declaration[1].decode()
     samples = {separator: _sample(text, separator) for separator in (*_DELIMITERS, *_SPACED_CELL)}
+    spaced = max(
+        _SPACED_CELL, key=lambda spaces: (_lead(samples[spaces]), _share_of_numbers(samples[spaces]))
+    )
     # Any sentence has spaces, so they count as separators only beside numbers.
-    candidates = [
-        separator
-        for separator, sample in samples.items()
-        if any(len(line.cells) > 1 and (line.numeric or not is_spaced(separator)) for line in sample)
-    ]
-    best = max(candidates, key=lambda separator: _agreeing_lines(samples[separator]), default=",")
-    if _agreeing_lines(samples[best]) > 1:
-        return best
-    # The table has one column or is ragged. In the second case, choose so that the message makes sense.
-    return max([*candidates, ","], key=lambda separator: _split_lines(samples[separator], separator))
+    candidates = [*_DELIMITERS, spaced] if _share_of_numbers(samples[spaced]) else list(_DELIMITERS)
+    if plausible := [separator for separator in candidates if sum(_agreement(samples[separator])) > 1]:
+        return max(plausible, key=lambda separator: _lead(samples[separator]))
+    # The table has one column, has no rows or is ragged. In the last case, the message should make sense.
+    best = max(candidates, key=lambda separator: _split_lines(samples[separator], separator))
+    return best if _split_lines(samples[best], best) else ","
+
+
+def _short_lines(text: bytes) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", errors="replace")
+    for number, line in enumerate(iter(lambda: stream.readline(LINE_LENGTH + 1), ""), 1):
+        if len(line) > LINE_LENGTH:
+            raise InputError(f"line {number} is longer than the limit of {LINE_LENGTH:,} characters")
+        yield line
 
 
 def _spaced_cells(line: str, separator: str) -> list[str]:
@@ -89,15 +99,23 @@ def _sample(text: bytes, separator: str) -> list[Line]:
     return sample
 
 
-def _agreeing_lines(sample: list[Line]) -> int:
+def _agreement(sample: list[Line]) -> list[bool]:
+    """For the header and each line below it, whether it has the header's columns and they are several."""
     if not sample:
-        return 0
+        return []
     position = header_position(sample)
     width = max(sample[position].filled) + 1
-    return sum(max(line.filled) < width <= len(line.cells) for line in sample[position:]) if width > 1 else 0
+    return [width > 1 and max(line.filled) < width <= len(line.cells) for line in sample[position:]]
+
+
+def _lead(sample: list[Line]) -> int:
+    return sum(1 if agrees else -1 for agrees in _agreement(sample))
+
+
+def _share_of_numbers(sample: list[Line]) -> float:
+    split = [line for line in sample if len(line.cells) > 1]
+    return sum(len(line.numeric) for line in split) / max(sum(len(line.cells) for line in split), 1)
 
 
 def _split_lines(sample: list[Line], separator: str) -> int:
-    if is_spaced(separator):
-        return sum(len(line.numeric) > 1 for line in sample) or -1
-    return sum(len(line.cells) > 1 for line in sample)
+    return sum(len(line.numeric if is_spaced(separator) else line.cells) > 1 for line in sample)

@@ -11,6 +11,7 @@ from eqscout.tables.numbers import MISSING, Raw, as_text, is_number
 SAMPLE_LINES = 200
 """The header is looked for among this many lines that are not blank."""
 
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 
 
@@ -28,7 +29,8 @@ class Line(NamedTuple):
 
     @property
     def is_comment(self) -> bool:
-        return as_text(self.cells[0]).startswith("#")
+        """Whether it starts with a `#` that is not that of a spreadsheet's error, such as `#N/A`."""
+        return _COMMENT.match(as_text(self.cells[0])) is not None
 
 
 class Header(NamedTuple):
@@ -47,7 +49,7 @@ class Header(NamedTuple):
 
 def header_position(sample: Sequence[Line]) -> int:
     """The line of words that best covers the columns of the first full line of numbers."""
-    numeric = [line.numeric for line in sample]
+    numeric = [set() if line.is_comment else line.numeric for line in sample]
     first_full = max(range(len(sample)), key=lambda position: len(numeric[position]))
     if not numeric[first_full]:
         return max(range(len(sample)), key=lambda position: len(sample[position].filled))
@@ -73,7 +75,8 @@ def find_header(sample: Sequence[Line], unit: str) -> Header:
     if not sample:
         raise InputError("it is empty")
     position = header_position(sample)
-    line, below = sample[position], sample[position + 1 :]
+    line = sample[position]
+    below = [other for other in sample[position + 1 :] if not other.is_comment]
     names = [as_text(cell) for cell in line.cells]
     if line.filled == line.numeric:
         raise InputError(f"{unit} {line.number} holds numbers, but a {unit} above must name the columns")

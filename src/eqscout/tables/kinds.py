@@ -13,7 +13,7 @@ from eqscout.tables.numbers import MISSING
 
 _DATE = re.compile(r"\d{1,4}([-./])\w{1,3}\1\d{2,4}\b.*|\d{1,2}:\d\d\b.*")
 _DECORATED = re.compile(
-    r"[<>≤≥~$€£] ?[-+]?[\d.,]+|[-+]?\d[\d.,]*(?:e[-+]?\d+)?(?: \D\S*|[%°]\w?|(?<=[.,]\d)\D+)"
+    r"[<>≤≥~$€£] ?[-+]?[\d.,]+|[-+]?\d[\d.,]*(?:e[-+]?\d+)?(?: \D\S*|[%°]\w?)|[-+]?\d+[.,]\d+\D+"
 )
 """A number with a unit, a currency or a bound. Labels such as `3b` are not among them."""
 

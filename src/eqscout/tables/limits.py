@@ -14,6 +14,10 @@ WORKBOOK_BYTES = 100 * MEGABYTE
 WORKBOOK_CELLS = 5_000_000
 """From A1 to the last row and column in use, empty ones included."""
 
+LINE_LENGTH = 1_000_000
+COLUMNS = 16_384
+"""As in Excel."""
+
 BYTES_PER_CELL = 10
 """What a cell of a Parquet file counts for, however well it is packed."""
 

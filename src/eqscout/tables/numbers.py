@@ -15,6 +15,7 @@ MISSING = frozenset(
 )
 """How programs write that there is no value."""
 
+_SIGNS = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "--.")
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?|\d*([.,])\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(
     r"[-+]?[1-9]\d{0,2}([.,'\u2019\u00a0\u2009\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?"
@@ -49,7 +50,7 @@ class Spellings:
         numbers = words = 0
         for cell, count in Counter(cells).items():
             if isinstance(cell, str):
-                text = _with_hyphens(cell)
+                text = _with_plain_signs(cell)
                 if match := _EITHER.fullmatch(text):
                     self.in_doubt[cell] = match[1]
                 elif match := _PLAIN.fullmatch(text):
@@ -78,7 +79,7 @@ class Spellings:
                 meaning = "."
             else:
                 continue
-            self.values[cell] = float(_with_hyphens(cell).replace(mark, meaning))
+            self.values[cell] = float(_with_plain_signs(cell).replace(mark, meaning))
             del self.in_doubt[cell]
 
 
@@ -98,7 +99,7 @@ def spellings(columns: Iterable[Iterable[Raw]], usual: str, known: Marks) -> Seq
 def is_number(cell: Raw) -> bool:
     if not isinstance(cell, str):
         return True
-    text = _with_hyphens(cell)
+    text = _with_plain_signs(cell)
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
@@ -110,5 +111,5 @@ def _is_decimal(mark: str, shown: frozenset[str], usual: str) -> bool:
     return shown == {mark} or (mark == usual and (mark in shown or not shown))
 
 
-def _with_hyphens(text: str) -> str:
-    return text.replace("\N{MINUS SIGN}", "-")
+def _with_plain_signs(text: str) -> str:
+    return text if text.isascii() else text.translate(_SIGNS)

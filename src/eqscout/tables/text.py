@@ -8,7 +8,6 @@ from eqscout.errors import InputError
 from eqscout.tables.dialect import find_separator, is_spaced, lines_of
 from eqscout.tables.grid import Grid, grid_of, split_header
 from eqscout.tables.header import Header, Line, check_distinct
-from eqscout.tables.numbers import as_text
 
 _GUESSED_ENCODINGS = ("windows-1252", "iso-8859-1")
 """A table has too few words for a detector to tell 8-bit encodings apart, or even one from UTF-8."""
@@ -53,10 +52,8 @@ class Text:
         return header
 
     def _is_comment(self, line: Line) -> bool:
-        """Not every `#` starts one: a spreadsheet's errors do too, and so may a sample's label."""
-        if not line.is_comment or as_text(line.cells[0]).endswith(("!", "?", "N/A")):
-            return False
-        return is_spaced(self.separator) or len(line.cells) < self.header.width
+        """Among full lines of a CSV file, a `#` starts a sample's label."""
+        return line.is_comment and (is_spaced(self.separator) or len(line.cells) < self.header.width)
 
     def _ragged(self, line: Line) -> InputError:
         found, expected = len(line.cells), len(self.header.names)

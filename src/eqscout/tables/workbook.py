@@ -16,18 +16,20 @@ from eqscout.tables.numbers import Raw
 
 
 def workbook_grid(data: bytes, sheet: str | None) -> Grid:
+    notes: list[str] = []
     try:
         # openpyxl warns of styles and extensions that it would lose on saving, which we never do.
         with warnings.catch_warnings(action="ignore"):
-            lines = _read(data, sheet)
+            lines = _read(data, sheet, notes)
     except InputError:
         raise
     except Exception as error:  # Damage surfaces as nearly any exception of zipfile, zlib, XML or openpyxl.
         raise InputError("it is damaged or cut short; save it again as .xlsx") from error
-    return grid_of(*split_header(iter(lines), "row"), "row")
+    header, body = split_header(iter(lines), "row")
+    return grid_of(header._replace(notes=notes + header.notes), body, "row")
 
 
-def _read(data: bytes, sheet: str | None) -> list[Line]:
+def _read(data: bytes, sheet: str | None, notes: list[str]) -> list[Line]:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -37,7 +39,7 @@ def _read(data: bytes, sheet: str | None) -> list[Line]:
         # Some libraries save 0 for each formula, and ask the spreadsheet to work them out on opening.
         is_uncalculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)) as book:
-        chosen = _choose(book.worksheets, sheet)
+        chosen = _choose(book.worksheets, sheet, notes)
         lines, valueless = _lines(chosen, is_uncalculated)
     if valueless:
         with closing(load_workbook(io.BytesIO(data), read_only=True, keep_links=False)) as book:
@@ -45,20 +47,29 @@ def _read(data: bytes, sheet: str | None) -> list[Line]:
     return lines
 
 
-def _choose(sheets: list[Any], name: str | None) -> Any:
+def _choose(sheets: list[Any], name: str | None, notes: list[str]) -> Any:
     by_title = {sheet.title: sheet for sheet in sheets}
     if name is not None:
         if (title := match_name(name, by_title)) is None:
             raise InputError(f"it has no sheet {name!r}, only {', '.join(map(repr, by_title))}")
         return by_title[title]
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-    used = [sheet for sheet in visible if any(cell.value is not None for row in _rows(sheet) for cell in row)]
-    if len(used) > 1:
-        titles = ", ".join(repr(sheet.title) for sheet in used)
+    used = [sheet for sheet in visible if _has_row(sheet, cells=1)]
+    # A sheet of remarks beside the data has one cell to a row.
+    tables = [sheet for sheet in used if _has_row(sheet, cells=2)] or used
+    if len(tables) > 1:
+        titles = ", ".join(repr(sheet.title) for sheet in tables)
         raise InputError(
-            f"it has {len(used)} sheets ({titles}); choose one with --sheet, or sheet= in Python"
+            f"it has {len(tables)} sheets ({titles}); choose one with --sheet, or sheet= in Python"
         )
-    return (used or visible)[0]
+    chosen = (tables or visible)[0]
+    if len(used) > 1:
+        notes.append(f"Read sheet {chosen.title!r}, the only one with a table.")
+    return chosen
+
+
+def _has_row(sheet: Any, cells: int) -> bool:
+    return any(sum(cell.value is not None for cell in row) >= cells for row in _rows(sheet))
 
 
 def _rows(sheet: Any) -> Any:

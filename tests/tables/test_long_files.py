@@ -1,0 +1,65 @@
+"""Long files go through pandas' parser, and must read as short ones do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from eqscout import InputError
+from eqscout.tables import read_cells, read_table
+
+ROWS = 4000
+DIALECTS = [(",", "."), (";", ","), (";", "."), ("\t", ","), (" ", ".")]
+LATE_LINES = [
+    "1~5|2|3",
+    "",
+    "||",
+    "# paused",
+    "NA|1|NA",
+    "1|oops|3",
+    "1|2|failed",
+    '"1"|"2"|"3"',
+    "1|\N{MINUS SIGN}2|3",
+    f"1|{10**23}|3",
+]
+
+
+def long_text(separator, decimal, late_line):
+    generator = np.random.default_rng(1)
+    values = generator.normal(size=(ROWS, 3)) * 10.0 ** generator.integers(-30, 30, size=(ROWS, 3))
+    lines = ["Run 7", "", "a|b|c", *("|".join(map(repr, row)).replace(".", "~") for row in values.tolist())]
+    lines.insert(ROWS - 100, late_line)
+    return "\r\n".join(lines).replace("|", separator).replace("~", decimal)
+
+
+@pytest.mark.parametrize(("separator", "decimal"), DIALECTS)
+@pytest.mark.parametrize("late_line", LATE_LINES)
+def test_a_long_table_agrees_with_its_cells(saved, separator, decimal, late_line):
+    path = saved(long_text(separator, decimal, late_line))
+    assert path.stat().st_size > 200_000
+    table, rows = read_table(path), read_cells(path).rows
+    assert table.index.tolist() == [row.line for row in rows]
+    for name in "abc":
+        expected = [None if row[name] == "NA" else row[name] for row in rows]
+        found = [None if pd.isna(cell) else cell for cell in table[name].tolist()]
+        assert [cell if cell in (None, "oops", "failed") else float(cell) for cell in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("late_line", "message"),
+    [
+        ("1|2", "line 3901 has 2 cells"),
+        ("1|2|3|4", "line 3901 has 4 cells"),
+        ('1|"2"5|3', "line 3901 has a misplaced"),
+        ('1|"2|3', "line 3901 has a misplaced or unclosed"),
+        ("1|1.200|3", "'1.200' in line 3901"),
+    ],
+)
+def test_a_fault_far_down_is_found(read, late_line, message):
+    with pytest.raises(InputError, match=message):
+        read(long_text(";", ",", late_line))
+
+
+def test_text_and_the_index_of_a_long_table(read):
+    frame = pd.DataFrame({"x": np.arange(12_000) / 7, "note": ["TRUE", "two\nlines", "a, b"] * 4000})
+    table = read(frame.to_csv())
+    pd.testing.assert_frame_equal(table, frame.set_axis(range(2, 12_002)), check_exact=True)
