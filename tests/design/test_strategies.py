@@ -5,9 +5,10 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import trim_mean
 
+from eqscout.design.choice import choose_point
 from eqscout.design.evidence import Evidence
 from eqscout.design.space import Space
-from eqscout.design.strategies import STRATEGIES, auto, choose_point, paper
+from eqscout.design.strategies import STRATEGIES, auto, paper
 from eqscout.formula import Formula
 from eqscout.search.outcome import Entry
 from eqscout.search.problem import Problem

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from eqscout.arrays import Floats
+from eqscout.design.error_bars import checked_error_bar
 from eqscout.design.values import real_number
 from eqscout.errors import InputError, UnknownNameError
 
 Table: TypeAlias = pd.DataFrame | Mapping[Any, Any]
 
 
-def checked_table(table: Table, target: str) -> pd.DataFrame:
-    """A copy in float64, with text for names and the target last."""
+def checked_table(table: Table, target: str, error_bars: object = None) -> tuple[pd.DataFrame, Floats | None]:
+    """A copy in float64, with text for names and the target last; and apart from it, the error bars."""
     frame = _as_frame(table)
     names = [str(name) for name in frame.columns]
     for name, uses in Counter(names).items():
@@ -27,13 +28,34 @@ def checked_table(table: Table, target: str) -> pd.DataFrame:
         raise InputError("The table is empty: it has no columns.")
     if target not in names:
         raise UnknownNameError.among("target", target, names)
-    if len(names) == 1:
-        raise InputError(f"The table has no inputs: its only column is the target, {target!r}.")
+    if isinstance(error_bars, str) and (error_bars not in names or error_bars == target):
+        raise UnknownNameError.among("column of error bars", error_bars, [n for n in names if n != target])
+    bars_column = error_bars if isinstance(error_bars, str) else None
+    if not set(names) - {target, bars_column}:
+        raise InputError(f"The table has no inputs: no column is left beside the target, {target!r}.")
     if not len(frame):
         raise InputError("The table has no rows.")
-    columns = {name: _numbers(name, frame.iloc[:, place]) for place, name in enumerate(names)}
+    given = {name: frame.iloc[:, place] for place, name in enumerate(names)}
+    bars = None
+    if bars_column is not None:
+        bars = _error_bars(bars_column, given.pop(bars_column))
+    elif error_bars is not None:
+        bars = np.full(len(frame), checked_error_bar(error_bars, "error_bars, unless it names a column,"))
+    columns = {name: _numbers(name, column) for name, column in given.items()}
     columns[target] = columns.pop(target)
-    return pd.DataFrame(columns, index=frame.index)
+    return pd.DataFrame(columns, index=frame.index), bars
+
+
+def _error_bars(name: str, column: "pd.Series[Any]") -> Floats:
+    if (missing := column.isna()).any():
+        raise InputError(
+            f"Row {column.index[missing][0]} has no error bar in column {name!r} ({missing.sum():,} of "
+            f"{len(column):,} rows lack one). Give one for every row, or none, and the noise is learned."
+        )
+    bars = _numbers(name, column)
+    for row in np.flatnonzero(bars <= 0)[:1]:
+        checked_error_bar(float(bars[row]), f"The error bar in row {column.index[row]} of column {name!r}")
+    return bars
 
 
 def _as_frame(table: object) -> pd.DataFrame:

@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from eqscout.api.columns import Table, checked_table
-from eqscout.arrays import Floats
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
-from eqscout.campaign.result import Round, Status
+from eqscout.campaign.result import Round
 from eqscout.campaign.settings import Settings
-from eqscout.design.agreement import agrees
+from eqscout.design.appraisal import Appraisal
+from eqscout.design.table_status import judge_table
 from eqscout.design.values import real_number
 from eqscout.errors import InputError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
-from eqscout.search.outcome import Outcome
+from eqscout.search.problem import Problem
 from eqscout.search.searcher import search
 
 
@@ -24,6 +25,7 @@ def fit(
     table: Table,
     target: Hashable = "y",
     *,
+    error_bars: Hashable | float | None = None,
     engine: str | Engine = "auto",
     operators: Iterable[str] | None = None,
     time_limit: float | None = None,
@@ -33,17 +35,18 @@ def fit(
 ) -> Result:
     """Search for a formula that gives the column `target` from the other columns.
 
-    The search does a fixed amount of work, so one seed gives one answer. `time_limit`, in seconds, replaces
-    that budget with the clock. The status is "unconfirmed", since only new measurements confirm a formula.
-    Ctrl-C returns the best formula so far, with the status "interrupted".
+    `error_bars` is the standard deviation of the target: a column's name, or one number for all rows. Without
+    it the noise is learned. The search does a fixed amount of work, so one seed gives one answer.
+    `time_limit`, in seconds, replaces that budget with the clock. Ctrl-C returns the best formula so far,
+    with the status "interrupted".
     """
     settings = Settings.checked(engine, operators, seed, jobs)
     seconds = _checked_time_limit(time_limit)
     target = str(target)
-    points = checked_table(table, target)
+    points, bars = checked_table(table, target, error_bars)
     names = tuple(points.columns[:-1])
     inputs = np.array(points.iloc[:, :-1], order="C")
-    values = np.array(points[target])
+    problem = Problem(names, inputs, np.array(points[target]), settings.operators, bars)
 
     def report(searched: SearchProgress) -> None:
         if progress:
@@ -51,7 +54,7 @@ def fit(
 
     try:
         outcome = search(
-            settings.problem(names, inputs, values),
+            problem,
             settings.engine,
             seed=np.random.SeedSequence(settings.seed),
             jobs=settings.jobs,
@@ -63,12 +66,12 @@ def fit(
     best = outcome.best
     if progress:
         progress(Progress(len(points), 1.0, outcome.candidates, best.formula, best.error))
-    status: Status = "interrupted" if outcome.interrupted else "unconfirmed"
-    reason = _reason(outcome, best.formula.predict(points), values)
+    appraisal = Appraisal(outcome, problem.without(outcome.suspects))
     history = (Round(len(points), best.formula, best.error),)
-    return Result(
-        best.formula, best.error, status, reason, target, points, outcome.front, history, outcome.candidates
-    )
+    result = Result.of(appraisal, judge_table(appraisal), target, points, history, outcome.candidates)
+    if outcome.interrupted:
+        return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
+    return result
 
 
 def _checked_time_limit(time_limit: object) -> float | None:
@@ -78,21 +81,3 @@ def _checked_time_limit(time_limit: object) -> float | None:
     if seconds is None or not 0 < seconds < math.inf:
         raise InputError(f"The time limit must be a positive, finite number of seconds, not {time_limit!r}.")
     return seconds
-
-
-def _reason(outcome: Outcome, predicted: Floats, values: Floats) -> str:
-    stopped = "The search was stopped early. " if outcome.interrupted else ""
-    if not agrees(predicted, values).all():
-        return (
-            f"{stopped}The formula does not match every row to rounding error. If the data is noisy, compare "
-            "the error with the noise. If it is exact, try a longer search or other operators."
-        )
-    if not outcome.best.exact:
-        return (
-            f"{stopped}The formula matches every row to rounding error, but so few rows would fit many "
-            "formulas. Add more rows."
-        )
-    return (
-        f"{stopped}The formula matches every row to rounding error, but was fitted on those rows. To confirm "
-        "it, compare its predictions with new measurements, or use discover."
-    )

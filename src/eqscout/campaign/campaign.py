@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +14,14 @@ from eqscout.campaign.log import Log, Proposal
 from eqscout.campaign.progress import Listener, Progress
 from eqscout.campaign.result import Result, Status
 from eqscout.campaign.settings import Settings
-from eqscout.campaign.standing import Standing, advance, rescored
+from eqscout.campaign.standing import Standing, advance, conclude, propose
 from eqscout.design.evidence import Evidence
 from eqscout.design.space import Ranges, Space
-from eqscout.design.stopping import assess, counted
-from eqscout.design.strategies import STARTING_POINTS, choose_point, resolve_strategy
+from eqscout.design.strategies import STARTING_POINTS, resolve_strategy
 from eqscout.design.values import whole_number
+from eqscout.design.verdict import counted
 from eqscout.errors import InputError
-from eqscout.search.engine import Engine, State
+from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.outcome import Outcome
 from eqscout.search.searcher import search
@@ -64,11 +66,10 @@ class Campaign:
         standing = self._stand(evidence) if len(evidence.values) >= STARTING_POINTS else None
         if standing and standing.outcome.interrupted:
             raise KeyboardInterrupt
-        outcome, fitted = (standing.outcome, standing.fitted) if standing else (None, 0)
         ids = range(len(self._log.asked) + 1, len(self._log.asked) + 1 + n)
         for id in ids:
             rng = np.random.default_rng(self._seed(_CHOOSING, id))
-            point = choose_point(self._strategy, evidence, outcome, fitted, rng)
+            point = propose(self._strategy, evidence, standing, rng)
             evidence = replace(evidence, pending=np.vstack([evidence.pending, point]))
         self._log.ask(map(tuple, evidence.pending[-n:].tolist()))
         self._used = standing
@@ -86,13 +87,11 @@ class Campaign:
             if not len(evidence.values):
                 told = len(evidence.failed)
                 reason = f"All {told} measurements failed." if told > 1 else "No measurement has succeeded."
-                return self._result(None, "unconfirmed", f"{reason} There is nothing to fit yet.")
+                reason += " There is nothing to fit yet."
+                return Result(None, None, "unconfirmed", reason, self.target, self.points)
             standing = self._stand(evidence)
             if not standing.outcome.interrupted:
-                verdict = assess(standing.outcome.best.formula, standing.fitted, evidence)
-                return self._result(
-                    standing, "confirmed" if verdict.confirmed else "unconfirmed", verdict.reason
-                )
+                return conclude(standing, evidence, self.target, self.points)
         except KeyboardInterrupt:
             pass
         return self.best_so_far()
@@ -100,11 +99,11 @@ class Campaign:
     def best_so_far(self) -> Result:
         """The result of a run that was interrupted. This starts no search."""
         standing = self._latest
-        if standing:
-            standing = replace(standing, outcome=rescored(standing.outcome, self._evidence()))
         ending = "This is the best formula so far." if standing else "No search had finished."
         reason = f"Stopped after {counted(len(self._log.told), 'measurement')}. {ending}"
-        return self._result(standing, "interrupted", reason)
+        if standing:
+            return conclude(standing, self._evidence(), self.target, self.points, interruption=reason)
+        return Result(None, None, "interrupted", reason, self.target, self.points)
 
     @property
     def status(self) -> Status:
@@ -124,21 +123,21 @@ class Campaign:
     def _stand(self, evidence: Evidence) -> Standing:
         latest = self._latest
         if latest is None or latest.told != len(self._log.told) or latest.outcome.interrupted:
-            latest = self._latest = advance(self._used, evidence, lambda state: self._search(evidence, state))
+            latest = self._latest = advance(self._used, evidence, partial(self._search, evidence))
             self._report(1.0)
         return latest
 
-    def _search(self, evidence: Evidence, state: State | None) -> Outcome:
+    def _search(self, evidence: Evidence, **warm: Any) -> Outcome:
         def report(progress: SearchProgress) -> None:
             self._report(progress.fraction, scored=progress.candidates)
 
         return search(
-            self._settings.problem(self.space.names, evidence.measured, evidence.values),
+            replace(evidence.problem, operators=self._settings.operators),
             self._settings.engine,
             seed=self._seed(_SEARCHING, len(evidence.values)),
-            state=state,
             jobs=self._settings.jobs,
             progress=report if self._listener else None,
+            **warm,
         )
 
     def _report(
@@ -156,15 +155,6 @@ class Campaign:
             best, scored = self._latest.outcome.best, scored + self._latest.candidates
             progress = replace(progress, candidates=scored, formula=best.formula, error=best.error)
         self._listener(progress)
-
-    def _result(self, standing: Standing | None, status: Status, reason: str) -> Result:
-        if standing is None:
-            return Result(None, None, status, reason, self.target, self.points)
-        best, front = standing.outcome.best, standing.outcome.front
-        history, scored = standing.history, standing.candidates
-        return Result(
-            best.formula, best.error, status, reason, self.target, self.points, front, history, scored
-        )
 
     def _evidence(self) -> Evidence:
         points, values = self._points(self._log.told), np.array(list(self._log.told.values()), dtype=float)

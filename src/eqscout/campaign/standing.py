@@ -2,21 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from eqscout.campaign.result import Round
+from eqscout.arrays import Floats
+from eqscout.campaign.result import Result, Round
+from eqscout.design.appraisal import Appraisal
+from eqscout.design.choice import choose_point
 from eqscout.design.domain import same_function
 from eqscout.design.evidence import Evidence
-from eqscout.design.stopping import assess
+from eqscout.design.stopping import assess, judge
+from eqscout.design.strategies import Strategy
+from eqscout.design.surprise import is_surprised, moved_beyond_noise, nearly_predicts
+from eqscout.design.verdict import fault_in_residuals
 from eqscout.formula import Formula
-from eqscout.search.engine import State
 from eqscout.search.noise import root_mean_square
 from eqscout.search.outcome import Entry, Outcome, pareto_front
 
-Search: TypeAlias = Callable[[State | None], Outcome]
-"""Searches all the measurements, warm from a state."""
+if TYPE_CHECKING:
+    import pandas as pd
+
+Search: TypeAlias = Callable[..., Outcome]
+"""`search.searcher.search` on all the measurements, waiting for `state`, `known`, `suspects` and `effort`."""
+
+# Under noise no search ends at an exact hit, so it is spread over the rounds and spent where it may pay.
+_EFFORT_IN_DOUBT = 0.15
+_EFFORT_TO_LOOK_AGAIN = 0.1
+_NEWS = 1.25
+_NEWS_IN_DOUBT = 1.05
 
 
 @dataclass(frozen=True)
@@ -28,67 +42,142 @@ class Standing:
     """How many measured points the errors in the outcome cover."""
     candidates: int
     history: tuple[Round, ...]
+    searched: int = 0
+    """How many measured points the engine last saw."""
+    looks_noisy: bool = False
+    """The last point was predicted closely, but not exactly."""
 
     @property
     def told(self) -> int:
         return self.history[-1].n_points
 
+    def revised(self, unchanged_rows: int) -> "Standing":
+        """After a correction or a withdrawal, which left only the first measured rows as they were."""
+        suspects = tuple(row for row in self.outcome.suspects if row < unchanged_rows)
+        return replace(self, outcome=replace(self.outcome, suspects=suspects), measured=0, searched=0)
+
 
 def advance(before: Standing | None, evidence: Evidence, search: Search) -> Standing:
+    rows = len(evidence.values)
     if before is None:
-        found = search(None)
-        return _after(None, evidence, found, len(evidence.values), found.candidates)
-    if before.measured == len(evidence.values):
-        return _after(before, evidence, before.outcome, before.fitted)
-
+        found = search()
+        return _recorded(Standing(found, rows, rows, found.candidates, (), rows), evidence)
+    if before.measured == rows:
+        return _recorded(before, evidence)
     kept = rescored(before.outcome, evidence)
-    if not evidence.matches(kept.best.formula).all():
-        found = search(kept.state)
-        if found.interrupted and kept.best.error < found.best.error:
-            return _after(before, evidence, replace(kept, interrupted=True), before.fitted, found.candidates)
-        return _after(before, evidence, found, len(evidence.values), found.candidates)
+    now = replace(before, outcome=kept, measured=rows, fitted=min(before.fitted, rows), looks_noisy=False)
+    if evidence.without(kept.suspects).matches(kept.best.formula).all():
+        return _recorded(_after_a_match(before, now, evidence, search), evidence)
+    return _recorded(_after_a_miss(before, now, evidence, search), evidence)
 
-    # The formula has predicted every new measurement. Only a shorter one could be better.
-    confirmed_before = assess(kept.best.formula, before.fitted, _first(before.measured, evidence)).confirmed
-    if confirmed_before or (before.outcome.best.exact and not _is_long(kept.best.formula)):
-        return _after(before, evidence, kept, before.fitted)
-    found = search(kept.state)
-    if found.best.size <= kept.best.size and evidence.matches(found.best.formula).all():
-        if same_function(found.best.formula, kept.best.formula, evidence):
-            return _after(before, evidence, rescored(found, evidence), before.fitted, found.candidates)
+
+def _after_a_match(before: Standing, now: Standing, evidence: Evidence, search: Search) -> Standing:
+    """The formula has predicted every new measurement. Only a shorter one could be better."""
+    kept = now.outcome
+    trusted, formula = evidence.without(kept.suspects), kept.best.formula
+    confirmed_before = (
+        before.measured and assess(formula, now.fitted, trusted.first(before.measured)).confirmed
+    )
+    if not kept.suspects and (confirmed_before or (before.outcome.best.exact and not _is_long(formula))):
+        return now
+    now = _searched(now, search, 1.0, [formula] if kept.suspects else [])
+    found = now.outcome
+    trusted = evidence.without(found.suspects)
+    if found.suspects != kept.suspects:
+        return replace(now, fitted=now.measured)
+    if found.best.size <= kept.best.size and trusted.matches(found.best.formula).all():
+        if same_function(found.best.formula, formula, trusted):
+            return replace(now, outcome=rescored(found, evidence))
         if found.best.size < kept.best.size:
-            return _after(before, evidence, found, len(evidence.values), found.candidates)
+            return replace(now, fitted=now.measured)
     with_kept = replace(found, best=kept.best, ranking=(kept.best, *found.ranking))
-    return _after(before, evidence, rescored(with_kept, evidence), before.fitted, found.candidates)
+    return replace(now, outcome=rescored(with_kept, evidence))
+
+
+def _after_a_miss(before: Standing, now: Standing, evidence: Evidence, search: Search) -> Standing:
+    kept, rows = now.outcome, now.measured
+    trusted = evidence.without(kept.suspects)
+    is_noisy = not before.outcome.best.exact and _appraised(kept, evidence).is_noisy
+    if not (is_noisy and before.measured):
+        known = [kept.best.formula] if kept.suspects or before.outcome.best.exact else []
+        after = _searched(now, search, 1.0, known)
+        if after.outcome.interrupted and kept.best.error < after.outcome.best.error:
+            return replace(after, outcome=replace(kept, interrupted=True))
+        return replace(after, fitted=rows, looks_noisy=nearly_predicts(kept.best.formula, trusted))
+
+    earlier = _appraised(before.outcome, evidence.first(before.measured))
+    surprised = is_surprised(earlier.estimate, evidence.without(range(before.measured)))
+    known = [entry.formula for entry in kept.ranking]
+    in_doubt = surprised or fault_in_residuals(earlier) is not None
+    if surprised or rows >= now.searched * (_NEWS_IN_DOUBT if in_doubt else _NEWS):
+        now = _searched(now, search, _EFFORT_IN_DOUBT if in_doubt else _EFFORT_TO_LOOK_AGAIN, known)
+    else:
+        now = _searched(now, search, 0.0, known)
+        # Nothing is confirmed without a search that has seen every measurement.
+        if judge(_appraised(now.outcome, evidence), now.fitted, evidence).confirmed:
+            now = _searched(
+                now, search, _EFFORT_TO_LOOK_AGAIN, [entry.formula for entry in now.outcome.ranking]
+            )
+    if surprised or moved_beyond_noise(kept.best.formula, _appraised(now.outcome, evidence), trusted):
+        return replace(now, fitted=rows)
+    return now
+
+
+def _searched(now: Standing, search: Search, effort: float, known: list[Formula]) -> Standing:
+    before = now.outcome
+    found = search(state=before.state, known=known, suspects=before.suspects, effort=effort)
+    if not effort:
+        return replace(now, outcome=replace(found, pool=before.pool))
+    return replace(now, outcome=found, candidates=now.candidates + found.candidates, searched=now.measured)
+
+
+def propose(
+    strategy: Strategy, evidence: Evidence, standing: Standing | None, rng: np.random.Generator
+) -> Floats:
+    if standing is None:
+        return choose_point(strategy, evidence, None, 0, rng)
+    return choose_point(strategy, evidence, standing.outcome, standing.fitted, rng, standing.looks_noisy)
+
+
+def conclude(
+    standing: Standing,
+    evidence: Evidence,
+    target: str,
+    points: "pd.DataFrame",
+    interruption: str | None = None,
+) -> Result:
+    """The result. For a run that was stopped, `interruption` is the reason to give."""
+    outcome = rescored(standing.outcome, evidence) if interruption else standing.outcome
+    appraisal = _appraised(outcome, evidence)
+    verdict = judge(appraisal, standing.fitted, evidence)
+    result = Result.of(appraisal, verdict, target, points, standing.history, standing.candidates)
+    return replace(result, status="interrupted", reason=interruption) if interruption else result
 
 
 def rescored(outcome: Outcome, evidence: Evidence) -> Outcome:
     """The same recommendation and its front, with errors over all measurements, the unfitted ones too."""
+    trusted = evidence.without(outcome.suspects)
 
     def rescore(entry: Entry) -> Entry:
         with np.errstate(all="ignore"):
-            error = root_mean_square(evidence.predict(entry.formula, evidence.measured) - evidence.values)
-        return replace(entry, error=error, exact=bool(evidence.matches(entry.formula).all()))
+            error = root_mean_square(trusted.predict(entry.formula, trusted.measured) - trusted.values)
+        return replace(entry, error=error, exact=bool(trusted.matches(entry.formula).all()))
 
     best = rescore(outcome.best)
     front = pareto_front(best, map(rescore, outcome.front))
     return replace(outcome, best=best, front=front, ranking=(best, *outcome.ranking[1:]))
 
 
-def _after(
-    before: Standing | None, evidence: Evidence, outcome: Outcome, fitted: int, scored: int = 0
-) -> Standing:
-    measured = len(evidence.values)
-    this_round = Round(measured + len(evidence.failed), outcome.best.formula, outcome.best.error)
-    if before is None:
-        return Standing(outcome, fitted, measured, scored, (this_round,))
-    return Standing(outcome, fitted, measured, before.candidates + scored, (*before.history, this_round))
+def _appraised(outcome: Outcome, evidence: Evidence) -> Appraisal:
+    return Appraisal(outcome, evidence.problem.without(outcome.suspects))
+
+
+def _recorded(standing: Standing, evidence: Evidence) -> Standing:
+    best = standing.outcome.best
+    this_round = Round(len(evidence.values) + len(evidence.failed), best.formula, best.error)
+    return replace(standing, history=(*standing.history, this_round))
 
 
 def _is_long(formula: Formula) -> bool:
     """Longer than a product of its variables with a constant and two more operations."""
     return formula.size > 2 * len(formula.variables) + 5
-
-
-def _first(count: int, evidence: Evidence) -> Evidence:
-    return replace(evidence, measured=evidence.measured[:count], values=evidence.values[:count])

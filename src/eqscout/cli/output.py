@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -47,9 +48,9 @@ def stdout_to_stderr() -> Iterator[None]:
 def print_result(result: "Result", *, as_json: bool, with_front: bool) -> None:
     """Print it, and exit with a code other than 0 if Ctrl-C ended the run or there is no formula."""
     if as_json:
-        _print_json(result.to_dict())
+        print_json(result.to_dict())
     else:
-        _print_lines([*(_front(result) if with_front and result.front else []), *_summary(result)])
+        print_lines([*(_front(result) if with_front and result.front else []), *result_lines(result)])
     if result.status == "interrupted":
         raise typer.Exit(ExitCode.INTERRUPTED)
     if result.formula is None:
@@ -62,16 +63,19 @@ def print_measurements(points: "pd.DataFrame", reason: str, *, as_json: bool) ->
         from eqscout.api import Result
 
         stopped = Result(None, None, "interrupted", reason, str(points.columns[-1]), points)
-        _print_json(stopped.to_dict() | {"status": "failed"})
+        print_json(stopped.to_dict() | {"status": "failed"})
     elif len(points):
         print(points.to_csv(index=False, lineterminator="\n"), end="", flush=True)
 
 
-def _summary(result: "Result") -> list[str]:
+def result_lines(result: "Result") -> list[str]:
     lines = [f"Status:       {result.status}. {result.reason}", f"Measurements: {len(result.points)}"]
     if result.formula is None:
         return lines
-    return [f"{result.target} = {result.formula}", *lines, f"RMS error:    {result.error:.3g}"]
+    lines = [f"{result.target} = {result.formula}", *lines, f"RMS error:    {result.error:.3g}"]
+    for label, notes in groupby(result.notes(), key=lambda note: note[0]):
+        lines += [f"{'' if place else label + ':':<14}{text}" for place, (_, text) in enumerate(notes)]
+    return lines
 
 
 def _front(result: "Result") -> list[str]:
@@ -82,9 +86,9 @@ def _front(result: "Result") -> list[str]:
     return [*lines, ""]
 
 
-def _print_lines(lines: list[str]) -> None:
+def print_lines(lines: list[str]) -> None:
     print("\n".join(map(printable, lines)), flush=True)
 
 
-def _print_json(value: Any) -> None:
+def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)

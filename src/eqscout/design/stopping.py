@@ -1,59 +1,61 @@
-"""The stopping rule. It sees measurements and a formula, never the truth."""
+"""The stopping rule. It sees measurements and formulas, never the truth."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from eqscout.design.agreement import is_new_value
+from eqscout.design.appraisal import Appraisal
 from eqscout.design.coverage import nearest_distance
 from eqscout.design.domain import undefined_points
 from eqscout.design.evidence import Evidence
+from eqscout.design.information import Information
 from eqscout.design.parts import untested_parts
+from eqscout.design.repeats import Scatter, groups_of
+from eqscout.design.verdict import Need, Verdict, counted, described, fault_in_residuals, on_the_form
 from eqscout.formula import Formula
+from eqscout.search.noise import root_mean_square
 
 _MOST_CHECKS = 5
 _PLATEAU_CHECKS_FOR_ONE = 3
 _NEAR_AN_END = 0.05
+_SPARE_POINTS = 12
+_MOST_UNCERTAINTY = 0.5
+# A rival is worth more measurements while this many, at the best point, would give this many nats against it.
+_AFFORDABLE = 6
+_WORTH_MEASURING = 3.0
 
 
-@dataclass(frozen=True)
-class Verdict:
-    confirmed: bool
-    reason: str
+def judge(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verdict:
+    """Judge a formula that has stood since the first `fitted` measured points, before the others arrived."""
+    suspects = appraisal.outcome.suspects
+    if doubted := unrepeated(suspects, evidence):
+        place = described(evidence.space.names, evidence.measured[doubted[0]])
+        return Verdict(
+            False,
+            f"The result {evidence.values[doubted[0]]:.6g} at {place} is far from what the others suggest, "
+            "and is left out of the fit. Correct it if it was mistyped, or measure it again: it may be real.",
+        )
+    trusted, fitted = evidence.without(suspects), fitted - sum(row < fitted for row in suspects)
+    if trusted.matches(appraisal.formula).all():
+        return assess(appraisal.formula, fitted, trusted)
+    return _assess_noisy(appraisal, fitted, trusted)
+
+
+def unrepeated(rows: Sequence[int], evidence: Evidence) -> list[int]:
+    """Those of the measured rows whose settings have no other result."""
+    groups = groups_of(evidence.measured)
+    return [row for row in rows if np.sum(groups == groups[row]) == 1]
 
 
 def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
-    """Judge a formula that was found from the first `fitted` measured points, before the others arrived."""
+    """The rule for measurements without noise."""
     total = len(evidence.values)
-    misses = int(np.sum(~evidence.matches(formula)))
-    if misses:
-        return Verdict(
-            False,
-            f"The formula misses {misses} of {counted(total, 'measurement')} by more than rounding error. "
-            "Either the law has not been found yet, and more points or other operators may help, or the "
-            "measurements are noisy, and only exact ones can confirm a formula.",
-        )
-    checks, needed = _passed_checks(fitted, evidence), _checks_needed(evidence)
-    if checks < needed:
-        return Verdict(
-            False,
-            f"The formula matches every measurement, but has passed only {checks} of the {needed} checks at "
-            "new, well-separated points that would confirm it. Take more measurements.",
-        )
-    if untested_parts(formula, fitted, evidence):
-        return Verdict(
-            False,
-            "The formula matches every measurement, but a part of it matters only at the points that it was "
-            "fitted on, so no prediction has tested that part. Take more measurements near those points.",
-        )
-    undefined = undefined_points(formula, evidence)
-    if len(undefined):
-        place = ", ".join(f"{n} = {x:.6g}" for n, x in zip(evidence.space.names, undefined[0], strict=True))
-        return Verdict(
-            False,
-            f"The formula matches every measurement, but has no finite value near {place}, where no "
-            "measurement has failed. Measure there, or narrow the ranges.",
-        )
+    if misses := int(np.sum(~evidence.matches(formula))):
+        missed = f"{misses} of {counted(total, 'measurement')}"
+        return Verdict(False, f"The formula misses {missed} by more than rounding error.")
+    if lack := _lack_of_checks(formula, fitted, evidence):
+        return Verdict(False, f"The formula matches every measurement, but {lack}", Need.CHECK)
     return Verdict(
         True,
         f"The formula predicted {total - fitted} new measurements to rounding error before they were taken, "
@@ -61,8 +63,67 @@ def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+def _assess_noisy(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verdict:
+    formula, check, total = appraisal.formula, appraisal.noise_check, len(evidence.values)
+    if check.scatter is Scatter.UNKNOWN:
+        return Verdict(
+            False,
+            "The formula misses the measurements by more than rounding error, and nothing shows yet whether "
+            "that is noise. Take more measurements, with a repeat among them, or give error bars.",
+        )
+    if fault := fault_in_residuals(appraisal):
+        return Verdict(False, fault)
+    fits, information = "The formula fits to within the noise, but", Information(appraisal, evidence)
+    fewest = _SPARE_POINTS + 2 * (len(appraisal.estimate.constants) + evidence.space.dimension)
+    if total < fewest or _uncertainty(appraisal, information, evidence) > _MOST_UNCERTAINTY:
+        return Verdict(False, f"{fits} {total} noisy measurements are too few to pin it down. Take more.")
+    candidates = np.vstack([information.probes, evidence.space.corners(64, np.random.default_rng(0))])
+    for rival in appraisal.rivals:
+        if information.separation(rival, candidates, _AFFORDABLE).max() >= _WORTH_MEASURING:
+            return Verdict(
+                False, f"{fits} so does {rival.formula}. A few more measurements can tell them apart."
+            )
+    if check.scatter is Scatter.UNCLEAR:
+        return Verdict(
+            False,
+            f"The formula may fit to within the noise, but {check.source} do not show that clearly yet. "
+            "Take more measurements.",
+            Need.ANY if appraisal.noise.kind == "error bars" else Need.REPEAT,
+        )
+    if lack := _lack_of_checks(formula, fitted, evidence):
+        return Verdict(False, f"{fits} {lack}", Need.CHECK)
+    return Verdict(
+        True,
+        f"The last {total - fitted} measurements were predicted to within the noise before they were taken, "
+        f"and what the formula leaves over shows no pattern. {on_the_form(appraisal)}",
+    )
+
+
+def _uncertainty(appraisal: Appraisal, information: Information, evidence: Evidence) -> float:
+    """The standard error of predictions across the box, as a share of the noise."""
+    noise = information.noise(information.probes)
+    deviation = appraisal.estimate.deviation(evidence.table(information.probes))
+    return max(root_mean_square(deviation) / root_mean_square(noise), root_mean_square(deviation / noise))
+
+
+def _lack_of_checks(formula: Formula, fitted: int, evidence: Evidence) -> str | None:
+    checks, needed = _passed_checks(fitted, evidence), _checks_needed(evidence)
+    if checks < needed:
+        return (
+            f"has passed only {checks} of the {needed} checks at new, well-separated points that would "
+            "confirm it. Take more measurements."
+        )
+    if untested_parts(formula, fitted, evidence):
+        return (
+            "a part of it matters only at the points that it was fitted on, so no prediction has tested "
+            "that part. Take more measurements near those points."
+        )
+    if len(undefined := undefined_points(formula, evidence)):
+        return (
+            f"has no finite value near {described(evidence.space.names, undefined[0])}, where no measurement "
+            "has failed. Measure there, or narrow the ranges."
+        )
+    return None
 
 
 def _checks_needed(evidence: Evidence) -> int:

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqscout.arrays import Record
+from eqscout.arrays import Floats, Record
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.constants import fit_constants, new_workspace, sensitivity_bits
 from eqscout.kernels.evaluate import new_values
 from eqscout.kernels.poles import has_pole
 from eqscout.kernels.program import MAX_LENGTH, Instruction, new_programs, read_program, write_program
 from eqscout.kernels.rows import make_rows, padded
-from eqscout.search.columns import Columns
 from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
 from eqscout.search.noise import NoiseShape
 from eqscout.search.problem import Problem
@@ -36,9 +35,9 @@ class Candidate(NamedTuple):
 class Fitter:
     """Bound to one table and one shape of noise. Not for two threads at once."""
 
-    def __init__(self, problem: Problem, columns: Columns, noise: NoiseShape) -> None:
-        self.columns, self.noise = columns, noise
-        self.inputs = columns.values(problem.inputs)
+    def __init__(self, problem: Problem, noise: NoiseShape) -> None:
+        self.problem, self.columns, self.noise = problem, problem.columns, noise
+        self.inputs = self.columns.values(problem.inputs)
         self.rows = make_rows(self.inputs, problem.target, noise.weights)
         self.work = new_workspace(self.rows)
         self.program = new_programs(1)[0]
@@ -63,10 +62,7 @@ class Fitter:
         return math.sqrt(fit_constants(self.program, self.rows, self.work, patience, gain, math.inf))
 
     def canonical(self, program: Record) -> Sum | None:
-        try:
-            return sum_of(read_program(program), self.columns.bases)
-        except (ArithmeticError, ValueError, IndexError):  # a constant part is not a real number
-            return None
+        return sum_of(read_program(program), self.columns.bases)
 
     def settle(self, formula: Sum | None, freedom: Freedom = Freedom.NONE) -> Candidate | None:
         """Fit a formula to convergence and price it. None if it is not finite on every row."""
@@ -80,14 +76,17 @@ class Fitter:
             None if fitted is None else self.price_last_fit(fitted, structure_of(fitted, self.columns.bits))
         )
 
+    @property
+    def predictions(self) -> Floats:
+        """Of the last fit. The next one overwrites them."""
+        return self.work.values[self.program["length"] - 1, : self.rows.measured]
+
     def price_last_fit(self, formula: Sum, structure: Structure) -> Candidate:
-        predictions = self.work.values[self.program["length"] - 1, : self.rows.measured]
         with np.errstate(all="ignore"):
-            residual = self.noise.error(predictions)
+            residual = self.noise.error(self.predictions)
         error = min(max(residual, self.noise.rounding), 1e300)
         matches = self.noise.is_rounding(error)
-        # To hit 3.9 exactly is to get two digits right, not sixteen.
-        credited = max(error, self.noise.last_digit / (64 if matches else 4))
+        credited = self.noise.credited(error)
         bits = description_bits(structure, credited, self.distinct_rows, noisy=False)
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
         if not exact:

@@ -24,9 +24,9 @@ def run_islands(
     effort: float,
     clock: Clock,
     time_limit: float | None,
-    progress: Callable[[SearchProgress], None] | None,
-) -> None:
-    """Search until the run is finished, or its time limit (if none, its budget of work) is spent."""
+    progress: Callable[[float], None],
+) -> bool:
+    """Search until the time limit (if none, the budget of work) is spent. True if the run finished first."""
 
     def fraction() -> float:
         return run.spent / effort if time_limit is None else clock.seconds() / time_limit
@@ -43,10 +43,9 @@ def run_islands(
         while True:
             list(threads.map(advance, waiting) if workers > 1 else map(advance, waiting))
             finished = run.exchange()
-            if progress:
-                progress(SearchProgress(min(fraction(), 1.0), run.candidates))
+            progress(min(fraction(), 1.0))
             if finished or fraction() >= 1:
-                return
+                return finished
             waiting = list(run.islands)
     finally:
         threads.shutdown(cancel_futures=True)

@@ -1,12 +1,13 @@
-"""How the scatter of the target may depend on its size."""
+"""The shapes of noise that a search tries: how much each row's error counts."""
 
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 
 from eqscout.arrays import Floats
+from eqscout.search.digits import last_places
+from eqscout.search.problem import Problem
 
 _DISTINCT = 1.5  # noise whose size varies less than this over the rows is as good as constant
 _CANCELLATION = 2e-11  # what a law's own arithmetic may lose
@@ -23,10 +24,16 @@ class NoiseShape:
     target: Floats
     knee: float
     unit: float
+    deviations: Floats | None = None
+    """The standard deviation of each row, if that is known. `knee` is then infinite."""
 
     @cached_property
     def weights(self) -> Floats:
-        return self._typical / np.hypot(1.0, self.target / self.knee) / self.unit
+        return self.weights_at(self.target)
+
+    def weights_at(self, values: Floats) -> Floats:
+        """The weights, had the rows these values."""
+        return self._typical / self._profile(values) / self.unit
 
     @cached_property
     def rounding(self) -> float:
@@ -36,39 +43,47 @@ class NoiseShape:
     @cached_property
     def last_digit(self) -> float:
         """The typical error of having written the target down with as few digits as it has."""
-        values = self.target[np.flatnonzero(self.target)[:: len(self.target) // 256 + 1]]
-        if not values.size:
+        places = last_places(self.target)[self.target != 0]
+        if not (places.size and places.all()):
             return 0.0
-        written = [Decimal(repr(value)).normalize() for value in values.tolist()]
-        digits = max(len(number.as_tuple().digits) for number in written)
-        finest = min(number.adjusted() - len(number.as_tuple().digits) + 1 for number in written)
-        places = np.mean([max(finest, number.adjusted() - digits + 1) for number in written])
-        return float(np.exp(places * np.log(10) + np.log(self.weights).mean()) / np.sqrt(12))
+        return float(np.exp(np.log(places).mean() + np.log(self.weights).mean()) / np.sqrt(12))
 
-    def for_target(self, target: Floats) -> "NoiseShape":
+    def for_rows(self, problem: Problem) -> "NoiseShape":
         """The same shape on other rows of the table."""
-        return replace(self, target=target)
+        return replace(self, target=problem.target, deviations=problem.error_bars)
 
     def is_rounding(self, error: float) -> bool:
         return error <= _CANCELLATION + 4 * self.rounding
 
-    def handicap(self, error: float, rows: int) -> float:
-        """The bits by which this shape must beat constant noise.
+    def credited(self, error: float) -> float:
+        """The error that a formula gets credit for."""
+        # To hit 3.9 exactly is to get two digits right, not sixteen.
+        if self.is_rounding(error):
+            return max(error, self.last_digit / 64)
+        # Within known error bars, a closer fit gains only what it takes off chi-square.
+        if self.deviations is not None and error < (stated := self._typical / self.unit):
+            error = stated * float(np.exp(((error / stated) ** 2 - 1) / 2))
+        return max(error, self.last_digit / 4)
 
-        A relative error of tens of per cent is more often misfit than noise, and weighting by it would spoil
-        the fit where the target is large. Then only a target that spans decades can make up the handicap.
-        """
+    def handicap(self, error: float, rows: int) -> float:
+        """The bits by which this shape must beat constant noise."""
         if self.knee == np.inf or self.is_rounding(error):
             return 0.0
-        relative = error * self.unit / self._typical / self.knee
-        return 3.0 + 2.5 * rows * min(relative / 0.1, 1.0) ** 2
+        return 3.0 + misfit_bits(error * self.unit / self._typical / self.knee, rows)
 
     def error(self, predictions: Floats) -> float:
-        """The RMS error on the scale on which this noise is constant. For small errors, the weighted one."""
+        return root_mean_square(self.gaps(predictions))
+
+    def gaps(self, predictions: Floats) -> Floats:
+        """Residuals on the scale on which this noise is constant. Small ones are the weighted residuals."""
         if self.knee == np.inf:
-            return root_mean_square((predictions - self.target) / self.unit)
-        gaps = np.arcsinh(predictions / self.knee) - self._flattened
-        return root_mean_square(gaps) * self._typical * self.knee / self.unit
+            return (self.target - predictions) * self.weights
+        return (self._flattened - np.arcsinh(predictions / self.knee)) * (
+            self._typical * self.knee / self.unit
+        )
+
+    def _profile(self, values: Floats) -> Floats:
+        return np.hypot(1.0, values / self.knee) if self.deviations is None else self.deviations
 
     @cached_property
     def _flattened(self) -> Floats:
@@ -76,22 +91,32 @@ class NoiseShape:
 
     @cached_property
     def _typical(self) -> float:
-        return float(np.exp(np.mean(np.log(np.hypot(1.0, self.target / self.knee)))))
+        return float(np.exp(np.mean(np.log(self._profile(self.target)))))
 
 
-def noise_shapes(target: Floats) -> list[NoiseShape]:
-    """The shapes worth trying, from constant to proportional."""
+def misfit_bits(share: float, rows: int) -> float:
+    """What counts against noise that is this share of the target, where the residuals may be misfit.
+
+    A relative error of tens of per cent is more often misfit than noise, and weighting by it would spoil
+    the fit where the target is large. Then only a target that spans decades can make up for it.
+    """
+    return 2.5 * rows * min(share / 0.1, 1.0) ** 2
+
+
+def noise_shapes(problem: Problem) -> list[NoiseShape]:
+    """That of the error bars, or else the shapes worth trying, from constant to proportional."""
+    target, bars = problem.target, problem.error_bars
     sizes = np.abs(target[target != 0])
     knees = [np.inf]
-    if sizes.size and sizes.max() > _DISTINCT * np.abs(target).min():
+    if bars is None and sizes.size and sizes.max() > _DISTINCT * np.abs(target).min():
         knees.append(0.3 * float(np.median(sizes)))
         least = 0.3 * max(float(sizes.min()), 1e-100 * float(sizes.max()))
         if np.abs(target).min() < 0.2 * np.median(sizes):
             knees.append(least)
     middle = np.full_like(target, np.median(target))
-    spread = min(NoiseShape(target, knee, 1.0).error(middle) for knee in knees)
+    spread = min(NoiseShape(target, knee, 1.0, bars).error(middle) for knee in knees)
     unit = spread or float(np.abs(target).max()) or 1.0
-    return [NoiseShape(target, knee, unit) for knee in knees]
+    return [NoiseShape(target, knee, unit, bars) for knee in knees]
 
 
 def root_mean_square(values: Floats) -> float:

@@ -15,11 +15,13 @@ class Entry:
     formula: Formula
     size: int
     error: float
-    """The root-mean-square error on the rows."""
+    """The root-mean-square error on the rows that are not suspect."""
     bits: float
     """The description length of the formula and the rows together. The lowest is recommended."""
     exact: bool
     """It matches every row to rounding error, with rows to spare after its constants are paid for."""
+    distinct: bool = True
+    """No choice of its constants would make it the recommended formula."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Outcome:
     state: State | None
     candidates: int
     interrupted: bool
+    suspects: tuple[int, ...] = ()
+    """The rows that look like outliers. No fit and no error includes them."""
 
 
 def pareto_front(best: Entry, others: Iterable[Entry]) -> tuple[Entry, ...]:

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from eqscout.arrays import Floats, Ints, Records
+from eqscout.formula.algebra import Sum
 from eqscout.kernels.evaluate import predict
 from eqscout.kernels.pareto import pareto_ranks
+from eqscout.kernels.program import read_program
 from eqscout.search.columns import Columns
 from eqscout.search.problem import Problem
+from eqscout.search.translation import sum_of
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,9 @@ class Pool:
     columns: Columns
 
     @classmethod
-    def scored(cls, programs: Records, problem: Problem, columns: Columns) -> "Pool":
+    def scored(cls, programs: Records, problem: Problem) -> "Pool":
         """Keep the programs that are finite on every row."""
-        unit = np.abs(problem.target).max() or 1.0
+        columns, unit = problem.columns, np.abs(problem.target).max() or 1.0
         with np.errstate(all="ignore"):
             gaps = (predict(programs, columns.values(problem.inputs)) - problem.target) / unit
             errors = unit * np.sqrt(np.mean(gaps * gaps, axis=1))
@@ -47,6 +50,10 @@ class Pool:
             distinct = by_size[np.unique(np.log(self.errors[by_size]).round(7), return_index=True)[1]]
         ranks = pareto_ranks(self.errors[distinct], self.sizes[distinct])
         return distinct[np.argsort(ranks, kind="stable")[:count]]
+
+    def formulas(self, indices: Ints) -> list[Sum]:
+        found = (sum_of(read_program(self.programs[index]), self.columns.bases) for index in indices)
+        return [formula for formula in found if formula is not None]
 
     def take(self, indices: Ints) -> "Pool":
         return Pool(self.programs[indices], self.errors[indices], self.columns)

@@ -1,10 +1,16 @@
 """What a search is asked to explain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from eqscout.arrays import Floats, Ints
+from eqscout.search.columns import Columns
+
+FITTED_ROWS = 20_000
+"""Constants are fitted on at most this many rows."""
 
 
 @dataclass(frozen=True)
@@ -14,23 +20,41 @@ class Problem:
     """Finite, with shape (rows, variables)."""
     target: Floats
     """Finite, with shape (rows,)."""
-    operators: tuple[str, ...]
+    operators: tuple[str, ...] = ()
     """The operators that a formula may use."""
+    error_bars: Floats | None = None
+    """The standard deviation of each value of the target, if the user gave them."""
+    whole: "Problem | None" = None
+    """The table that these rows were taken from."""
 
     @property
     def rows(self) -> int:
         return len(self.target)
 
+    @property
+    def table(self) -> dict[str, Floats]:
+        return dict(zip(self.names, self.inputs.T, strict=True))
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The same for every part of one table, so that a program found on one part fits the others."""
+        return self.whole.columns if self.whole else Columns.of(self.names, self.inputs)
+
     def take(self, rows: Ints) -> "Problem":
-        return replace(self, inputs=self.inputs[rows], target=self.target[rows])
+        bars = None if self.error_bars is None else self.error_bars[rows]
+        return replace(self, inputs=self.inputs[rows], target=self.target[rows], error_bars=bars, whole=self)
+
+    def without(self, rows: Sequence[int]) -> "Problem":
+        return self.take(np.delete(np.arange(self.rows), rows)) if len(rows) else self
 
     def sample(self, count: int) -> "Problem":
+        return self if self.rows <= count else self.take(self.sampled_rows(count))
+
+    def sampled_rows(self, count: int) -> Ints:
         """At most `count` rows: the extremes of each column, and others evenly over the target's order."""
         if self.rows <= count:
-            return self
+            return np.arange(self.rows)
         order = np.argsort(self.target, kind="stable")
         lowest, highest = self.inputs.argmin(axis=0), self.inputs.argmax(axis=0)
         ends = np.column_stack([lowest, highest])[lowest != highest].ravel()[: count // 2]
-        return self.take(
-            np.union1d(ends, order[np.linspace(0, self.rows - 1, count - len(ends)).astype(np.int64)])
-        )
+        return np.union1d(ends, order[np.linspace(0, self.rows - 1, count - len(ends)).astype(np.int64)])

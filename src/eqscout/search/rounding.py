@@ -2,8 +2,9 @@
 
 import math
 
-from eqscout.formula.nodes import Call, Node, Real
+from eqscout.formula.nodes import Node
 from eqscout.formula.numbers import apparent_digits, rounded
+from eqscout.formula.sensitivity import with_constants
 from eqscout.kernels.program import FIXED, FREE, Instruction, read_program
 from eqscout.search.fitter import Fitter
 from eqscout.search.translation import instructions_of
@@ -32,7 +33,7 @@ def with_rounded_constants(root: Node, fitter: Fitter) -> Node:
             if fewer <= digits - 3:
                 kept, allowed = shorter, max(allowed, fitter.fit(shorter) * (1 + 0.5 * _CHI_SQUARE / rows))
         program = kept
-    return _with_values(root, {size: program[slot][3] for size, slot in slots.items()})
+    return with_constants(root, {size: program[slot][3] for size, slot in slots.items()})
 
 
 def _fewest_digits(
@@ -52,11 +53,3 @@ def _fewest_digits(
         else:
             low = digits + 1
     return high, kept
-
-
-def _with_values(node: Node, values: dict[float, float]) -> Node:
-    if isinstance(node, Real):
-        return Real(math.copysign(1.0, node.value) * values[abs(node.value)])
-    if isinstance(node, Call):
-        return Call(node.operator, tuple(_with_values(argument, values) for argument in node.arguments))
-    return node

@@ -1,6 +1,7 @@
 """From an engine's pool to tidy formulas, ranked by description length."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,23 +14,25 @@ from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
 from eqscout.search.noise import noise_shapes, root_mean_square
 from eqscout.search.outcome import Entry
-from eqscout.search.pool import Pool
-from eqscout.search.problem import Problem
+from eqscout.search.patterns import find_pattern
+from eqscout.search.problem import FITTED_ROWS, Problem
+from eqscout.search.residuals import Tangent
 from eqscout.search.rounding import with_rounded_constants
+from eqscout.search.scatter import learn_noise
 from eqscout.search.tidy import Tidier
-from eqscout.search.translation import Freedom
+from eqscout.search.translation import Freedom, Layout
 
-FITTED_ROWS = 20_000
-"""Constants are fitted on at most this many rows."""
 TIDIED_ROWS = 2048
-_CONSIDERED = 80
 _RIVALS = 6
+_NOISY_RIVALS = 12
 _FRONT = 12
 _FORMS = 12
 _GRACE = 0.2
+_ROWS_TO_SEE_A_PATTERN = 20
+_SAME_FAMILY = 1e-6
 
 
-def rank_formulas(pool: Pool, problem: Problem, overdue: Callable[[], float]) -> list[Entry]:
+def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[], float]) -> list[Entry]:
     """The best formulas and a front of others, the shortest description first.
 
     `overdue` gives the seconds past the deadline. From 0 on nothing more is tidied, and soon after that the
@@ -37,30 +40,33 @@ def rank_formulas(pool: Pool, problem: Problem, overdue: Callable[[], float]) ->
     """
     fitted_on = problem.sample(FITTED_ROWS)
     tidied_on = fitted_on.sample(TIDIED_ROWS)
-    shapes = noise_shapes(fitted_on.target)
-    fitters = [Fitter(tidied_on, pool.columns, shape.for_target(tidied_on.target)) for shape in shapes]
-    settled = _settle(pool, fitters, problem.operators, overdue)
-    chosen = likeliest_noise(fitters, [min(found, key=_bits, default=None) for found in settled])
+    shapes = noise_shapes(fitted_on)
+    fitters = [Fitter(tidied_on, shape.for_rows(tidied_on)) for shape in shapes]
+    settled = _settle(formulas, fitters, overdue)
+    chosen = _choose_noise(fitters, [min(found, key=_bits, default=None) for found in settled])
     fitter = fitters[chosen]
     tidier = Tidier(Editor(fitter), expressible(problem.operators), lambda: overdue() > 0)
 
     def most_readable(forms: list[Candidate]) -> Candidate:
         """Several forms of one function have one price, that of the first."""
-        trees = {
-            form.formula: present(form.formula, pool.columns.spellings, problem.operators) for form in forms
-        }
-        return forms[0]._replace(formula=min(trees, key=lambda formula: reading_effort(trees[formula])))
+        easiest = min(forms, key=lambda form: reading_effort(_presented(form, problem).root))
+        return forms[0]._replace(formula=easiest.formula)
 
     shortlist = _shortlist(settled[chosen])
     tidy = [most_readable(tidier.tidy(found, 12 if found.exact else 3)[:_FORMS]) for found in shortlist[:2]]
     # The others only lose their dead parts, or the whole front would slide into the best formula.
     tidy += [tidier.tidy(found, 0, keep_error=not found.exact)[0] for found in shortlist[2:]]
-    final = fitter if tidied_on is fitted_on else Fitter(fitted_on, pool.columns, shapes[chosen])
+    if not (ranked := _shortlist(tidy)):
+        return []
+    final = fitter if tidied_on is fitted_on else Fitter(fitted_on, shapes[chosen])
+    if not fitter.noise.is_rounding(ranked[0].error):
+        final = _with_learned_noise(ranked[0], final)
+    is_distinct = _distinctness(ranked[0], fitter)
     entries: dict[str, Entry] = {}
-    for candidate in _shortlist(tidy):
+    for candidate in ranked:
         if entries and overdue() > _GRACE:
             break
-        entry = _entry(candidate, final, problem)
+        entry = _entry(candidate, final, problem, bool(entries) and is_distinct(candidate))
         if entry.error < np.inf:
             entries.setdefault(str(entry.formula), entry)
     return list(entries.values())
@@ -70,23 +76,64 @@ def _bits(candidate: Candidate) -> float:
     return candidate.bits
 
 
+def _presented(candidate: Candidate, problem: Problem) -> Formula:
+    return Formula(present(candidate.formula, problem.columns.spellings, problem.operators))
+
+
 def _settle(
-    pool: Pool, fitters: list[Fitter], operators: tuple[str, ...], overdue: Callable[[], float]
+    formulas: Sequence[Sum], fitters: list[Fitter], overdue: Callable[[], float]
 ) -> list[list[Candidate]]:
-    """The most promising formulas, and a bare constant, fitted under each shape of noise."""
+    """The formulas, and a bare constant, fitted under each shape of noise."""
+    operators = fitters[0].problem.operators
     # The canonical form of x**y is exp(y*log(x)).
     allowed = expressible(operators) | ({"exp", "log"} if "pow" in operators else set())
     level = fitters[0].settle(constant(1.0), Freedom.OUTER)
-    formulas: list[Sum | None] = [level.formula if level else ()]
-    formulas += [fitters[0].canonical(pool.programs[index]) for index in pool.most_promising(_CONSIDERED)]
     settled: list[list[Candidate]] = [[] for _ in fitters]
-    for place, formula in enumerate(dict.fromkeys(formulas)):
+    for place, formula in enumerate(dict.fromkeys([level.formula if level else (), *formulas])):
         if place > 8 and overdue() > 0:
             break
         for fitter, found in zip(fitters, settled, strict=True):
             if (candidate := fitter.settle(formula)) and candidate.structure.operators <= allowed:
                 found.append(candidate)
     return settled
+
+
+def _choose_noise(fitters: list[Fitter], leaders: list[Candidate | None]) -> int:
+    """A shape's handicap guards against misfit, and is waived if its residuals look like noise."""
+    cautious, problem = likeliest_noise(fitters, leaders), fitters[0].problem
+    bold = int(np.argmin([leader.bits if leader else np.inf for leader in leaders]))
+    leader = leaders[bold]
+    if bold == cautious or leader is None or problem.rows < _ROWS_TO_SEE_A_PATTERN:
+        return cautious
+    tangent = Tangent.of(_presented(leader, problem), problem)
+    if not np.isfinite(tangent.predicted).all():
+        return cautious
+    return cautious if find_pattern(tangent, tangent.weighed(1 / fitters[bold].noise.weights)) else bold
+
+
+def _with_learned_noise(leader: Candidate, fitter: Fitter) -> Fitter:
+    """Weights from what the leader predicts. Those from measured values favour rows that came out low."""
+    problem = fitter.problem
+    tangent = Tangent.of(_presented(leader, problem), problem)
+    if problem.error_bars is not None or not np.isfinite(tangent.predicted).all():
+        return fitter
+    deviations = learn_noise(tangent)[1].deviations
+    return Fitter(problem, replace(fitter.noise, knee=np.inf, deviations=deviations))
+
+
+def _distinctness(leader: Candidate, fitter: Fitter) -> Callable[[Candidate], bool]:
+    """Tells a rival from the leader itself with a spare part, or with a number fitted instead of exact."""
+    if leader.exact or fitter.settle(leader.formula) is None:
+        return lambda candidate: True
+    mimic = Fitter(replace(fitter.problem, target=fitter.predictions.copy()), fitter.noise)
+
+    def is_distinct(candidate: Candidate) -> bool:
+        if candidate.structure.constants + 2 > fitter.distinct_rows:
+            return True
+        error = mimic.fit(Layout.of(candidate.formula, Freedom.ALL).instructions)
+        return error > _SAME_FAMILY * leader.error
+
+    return is_distinct
 
 
 def _shortlist(candidates: list[Candidate]) -> list[Candidate]:
@@ -99,15 +146,15 @@ def _shortlist(candidates: list[Candidate]) -> list[Candidate]:
         if not front or candidate.error < 0.98 * front[-1].error:
             front.append(candidate)
     chosen = [front[round(at)] for at in np.linspace(0, len(front) - 1, _FRONT)] if front else []
-    return [found for place, found in enumerate(distinct.values()) if place < _RIVALS or found in chosen]
+    rivals = _RIVALS if any(found.exact for found in candidates) else _NOISY_RIVALS
+    return [found for place, found in enumerate(distinct.values()) if place < rivals or found in chosen]
 
 
-def _entry(candidate: Candidate, fitter: Fitter, problem: Problem) -> Entry:
-    tree = present(candidate.formula, fitter.columns.spellings, problem.operators)
-    formula = Formula(with_rounded_constants(tree, fitter))
-    predictions = formula.predict(dict(zip(problem.names, problem.inputs.T, strict=True)))
+def _entry(candidate: Candidate, fitter: Fitter, problem: Problem, distinct: bool) -> Entry:
+    formula = Formula(with_rounded_constants(_presented(candidate, problem).root, fitter))
+    predictions = formula.predict(problem.table)
     with np.errstate(all="ignore"):
         error = root_mean_square(predictions - problem.target)
-        noise = fitter.noise.for_target(problem.target)
+        noise = fitter.noise.for_rows(problem)
         exact = candidate.exact and noise.is_rounding(noise.error(predictions))
-    return Entry(formula, formula.size, error, candidate.bits, exact)
+    return Entry(formula, formula.size, error, candidate.bits, exact, distinct)

@@ -1,12 +1,13 @@
 """Between canonical formulas, expression trees and programs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 from eqscout.arrays import Records
+from eqscout.formula import Formula
 from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, atom, constant, operation
 from eqscout.formula.nodes import Call, Integer, Node, Real, Variable
 from eqscout.formula.numbers import exact
@@ -27,19 +28,35 @@ from eqscout.kernels.program import (
     new_programs,
     write_program,
 )
+from eqscout.search.columns import Columns
 
 _OPERATIONS = [operation(name) for name in CODES]
 
 
-def sum_of(instructions: list[Instruction], bases: tuple[Base, ...]) -> Sum:
-    """The canonical form of a program. Raises `ArithmeticError` or `ValueError` if it has none."""
+def sum_of(instructions: list[Instruction], bases: tuple[Base, ...]) -> Sum | None:
+    """The canonical form of a program, or None if a constant part of it is not a real number."""
     results: list[Sum] = []
-    for code, left, right, value in instructions:
-        if code < VARIABLE:
-            results.append(_OPERATIONS[code](results[left], results[right]))
-        else:
-            results.append(atom(bases[left]) if code == VARIABLE else constant(value))
-    return results[-1]
+    try:
+        for code, left, right, value in instructions:
+            if code < VARIABLE:
+                results.append(_OPERATIONS[code](results[left], results[right]))
+            else:
+                results.append(atom(bases[left]) if code == VARIABLE else constant(value))
+        return results[-1]
+    except (ArithmeticError, ValueError, IndexError):
+        return None
+
+
+def sums_of(formulas: Iterable[Formula], columns: Columns) -> list[Sum]:
+    """The canonical forms of those that have one. A fitted constant that was rounded to 2.0 stays fitted."""
+    places, sums = {name: index for index, name in enumerate(columns.names)}, []
+    for formula in formulas:
+        listing = [
+            (code, left, right, value * (1 + 1e-13) if code == FREE else value)
+            for code, left, right, value in instructions_of(formula.root, places)
+        ]
+        sums.append(sum_of(listing, columns.bases))
+    return [found for found in sums if found is not None]
 
 
 class Freedom(IntEnum):

@@ -1,11 +1,13 @@
-"""The default for exact measurements: the point that best separates the rivals and covers the box."""
+"""The default: the point that teaches most, first about the form and then about predictions."""
 
 import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees
+from eqscout.design.appraisal import Appraisal
 from eqscout.design.coverage import room
 from eqscout.design.evidence import Evidence
+from eqscout.design.information import Information
 from eqscout.search.outcome import Outcome
 
 _CANDIDATES = 1000
@@ -13,14 +15,44 @@ _MARGIN = 0.03
 _RIVALS_OF_EACH_KIND = 12
 _FULL_SEPARATION = 0.8
 _WORTH_OF_ROOM_ALONE = 0.5
+_WORTH_OF_PREDICTIONS = 1.0
+_WEIGHT_OF_ROOM = 0.3
+_REFINED = 8
+_REFINING_REACH = 0.15
 
 
 def next_point(evidence: Evidence, outcome: Outcome | None, rng: np.random.Generator) -> Floats:
+    if outcome is not None and not outcome.best.exact:
+        appraisal = Appraisal(outcome, evidence.problem)
+        if appraisal.is_noisy:
+            return _most_informative(Information(appraisal, evidence), evidence, rng)
     candidates = evidence.space.sample(_CANDIDATES, rng, _MARGIN)
     score = room(candidates, evidence)
     if outcome is not None:
         score *= _WORTH_OF_ROOM_ALONE + separation(candidates, outcome, evidence)
     return np.asarray(candidates[np.argmax(score)])
+
+
+def worth(information: Information, candidates: Floats) -> Floats:
+    """Of a noisy measurement at each candidate."""
+    return information.about_form(candidates) + _WORTH_OF_PREDICTIONS * information.about_predictions(
+        candidates
+    )
+
+
+def _most_informative(information: Information, evidence: Evidence, rng: np.random.Generator) -> Floats:
+    space = evidence.space
+    corners = space.corners(_CANDIDATES // 4, rng)
+    candidates = np.vstack([space.sample(_CANDIDATES // 2, rng), corners])
+    safety = _safety(candidates, evidence)
+    leaders = candidates[np.argsort(-worth(information, candidates) * safety)[:_REFINED]]
+    candidates = np.vstack([leaders, space.near(leaders, _CANDIDATES // 4, rng, _REFINING_REACH)])
+    return np.asarray(candidates[np.argmax(worth(information, candidates) * _safety(candidates, evidence))])
+
+
+def _safety(candidates: Floats, evidence: Evidence) -> Floats:
+    """A little room counts, so that points do not pile up, nor go where runs have failed."""
+    return room(candidates, evidence) ** _WEIGHT_OF_ROOM
 
 
 def separation(candidates: Floats, outcome: Outcome, evidence: Evidence) -> Floats:

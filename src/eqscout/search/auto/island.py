@@ -14,7 +14,6 @@ from eqscout.search.auto.polynomials import polynomials
 from eqscout.search.auto.power_laws import power_laws
 from eqscout.search.auto.relevance import active_columns
 from eqscout.search.auto.taste import Taste
-from eqscout.search.columns import Columns
 from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter
@@ -73,10 +72,8 @@ class _Restart:
 class AutoIsland:
     """Its work is counted in units of about a second, from the steps that it takes and never by the clock."""
 
-    def __init__(
-        self, problem: Problem, columns: Columns, seed: np.random.SeedSequence, number: int, warm: list[Sum]
-    ) -> None:
-        self.fitters = [Fitter(problem, columns, shape) for shape in noise_shapes(problem.target)]
+    def __init__(self, problem: Problem, seed: np.random.SeedSequence, number: int, warm: list[Sum]) -> None:
+        self.fitters = [Fitter(problem, shape) for shape in noise_shapes(problem)]
         self.findings = [Findings() for _ in self.fitters]
         """For each shape of noise."""
         self.shared: list[Candidate] = []
@@ -88,7 +85,7 @@ class AutoIsland:
         self._operators, self._warm = expressible(problem.operators), warm
         self._editors = [Editor(fitter) for fitter in self.fitters]
         # Tidying happens in the middle of growth's edits, so it needs arrays of its own.
-        spares = (Fitter(problem, columns, fitter.noise) for fitter in self.fitters)
+        spares = (Fitter(problem, fitter.noise) for fitter in self.fitters)
         self._tidiers = [Tidier(Editor(fitter), self._operators) for fitter in spares]
         self._random = Random(int(seed.generate_state(1)[0]))
         self._breeder = Breeder(self._operators, new_generator(seed), self._random)

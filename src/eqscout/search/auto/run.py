@@ -10,7 +10,6 @@ from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.island import AutoIsland
-from eqscout.search.columns import Columns
 from eqscout.search.engine import State
 from eqscout.search.fitter import Candidate, likeliest_noise
 from eqscout.search.problem import Problem
@@ -23,12 +22,12 @@ class AutoRun:
     def __init__(
         self, problem: Problem, work: float, islands: int, state: State | None, seed: np.random.SeedSequence
     ) -> None:
-        self._columns = Columns.of(problem.names, problem.inputs)
+        self._columns = problem.columns
         # A few rows can pay for only a short formula, and those are soon tried.
         self._budget = work * min(1.0, (problem.rows / 24) ** 2)
         warm, searched = self._restore(state), problem.sample(BLOCK)
         self.islands = [
-            AutoIsland(searched, self._columns, island_seed, number, warm)
+            AutoIsland(searched, island_seed, number, warm)
             for number, island_seed in enumerate(seed.spawn(islands))
         ]
         self._findings = [Findings() for _ in self.islands[0].fitters]
@@ -71,11 +70,8 @@ class AutoRun:
     def _restore(self, state: State | None) -> list[Sum]:
         if state is None or "auto_programs" not in state or state["version"] != _STATE_VERSION:
             return []
-        formulas = []
-        for program in state["auto_programs"]:
-            with suppress(ArithmeticError, ValueError, IndexError):
-                formulas.append(sum_of(read_program(program), self._columns.bases))
-        return formulas
+        formulas = (sum_of(read_program(program), self._columns.bases) for program in state["auto_programs"])
+        return [formula for formula in formulas if formula is not None]
 
     def _gather(self) -> int:
         """Merge the islands' findings, and return the shape of noise that they favour."""

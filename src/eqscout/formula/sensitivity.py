@@ -1,0 +1,54 @@
+"""How a formula's value depends on its fitted constants."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from eqscout.arrays import Floats
+from eqscout.formula.formula import Formula
+from eqscout.formula.nodes import Call, Node, Real, walk
+from eqscout.formula.operators import OPERATORS
+from eqscout.formula.prediction import Table
+
+
+def fitted_constants(formula: Formula) -> list[float]:
+    """In the order and with the sign of their first appearance."""
+    firsts: dict[float, float] = {}
+    for node in walk(formula.root):
+        if isinstance(node, Real):
+            firsts.setdefault(abs(node.value), node.value)
+    return list(firsts.values())
+
+
+def slopes(formula: Formula, table: Table) -> Floats:
+    """The derivative by each fitted constant, with shape (rows, constants). 0 where it is not finite."""
+    constants = fitted_constants(formula)
+    places = {abs(value): place for place, value in enumerate(constants)}
+    predicted = formula.predict(table)
+    result = np.zeros((len(predicted), len(constants)))
+
+    def descend(node: Node, value: Any, adjoint: Any) -> None:
+        if isinstance(node, Real):
+            place = places[abs(node.value)]
+            result[:, place] += adjoint * math.copysign(1.0, node.value * constants[place])
+        elif isinstance(node, Call):
+            values = [Formula(argument).predict(table) for argument in node.arguments]
+            for argument, own, slope in zip(
+                node.arguments, values, OPERATORS[node.operator].slopes, strict=True
+            ):
+                if any(isinstance(part, Real) for part in walk(argument)):
+                    descend(argument, own, adjoint * slope(*values, value))
+
+    with np.errstate(all="ignore"):
+        descend(formula.root, predicted, 1.0)
+    return np.nan_to_num(result, posinf=0.0, neginf=0.0)
+
+
+def with_constants(node: Node, values: dict[float, float]) -> Node:
+    """The tree with each fitted constant's magnitude replaced by its entry in `values`."""
+    if isinstance(node, Real):
+        return Real(math.copysign(1.0, node.value) * values[abs(node.value)])
+    if isinstance(node, Call):
+        return Call(node.operator, tuple(with_constants(argument, values) for argument in node.arguments))
+    return node

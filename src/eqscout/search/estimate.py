@@ -1,0 +1,121 @@
+"""The uncertainty of a formula's constants and of its predictions, if its form is right."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from eqscout.arrays import Floats
+from eqscout.errors import InputError
+from eqscout.formula import Formula
+from eqscout.formula.nodes import Variable
+from eqscout.formula.prediction import Table
+from eqscout.formula.sensitivity import fitted_constants, slopes
+from eqscout.search.problem import Problem
+from eqscout.search.region import Region
+from eqscout.search.residuals import Residuals
+from eqscout.search.scatter import Noise
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A fitted constant as the formula shows it, with its standard error and its 95% interval."""
+
+    value: float
+    error: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        """The error to two digits, and the value to the same place."""
+        if not 0 < self.error < math.inf:
+            return f"{self.value:g}" + (" (not determined)" if self.error else "")
+        place = math.floor(math.log10(float(f"{self.error:.1e}"))) - 1
+        power = math.floor(math.log10(max(abs(self.value), self.error)))
+        if place <= 0 and -4 < power < 6:
+            return f"{self.value:.{-place}f} ± {self.error:.{-place}f}"
+        value, error = (f"{x / 10.0**power:.{max(power - place, 0)}f}" for x in (self.value, self.error))
+        return f"({value} ± {error})e{power}"
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    formula: Formula
+    noise: Noise
+    spread: Floats
+    """The covariance of the constants is `spread @ spread.T`."""
+    freedom: float
+    """The degrees of freedom behind the size of the noise. Infinite if that was given."""
+    names: tuple[str, ...]
+    region: Region
+
+    @classmethod
+    def of(cls, formula: Formula, problem: Problem, noise: Noise, residuals: Residuals) -> "Estimate":
+        """Error bars are widened if the scatter is larger than they say, and never narrowed."""
+        is_given = noise.kind in ("error bars", "rounded")
+        widening = max(residuals.scale, 1.0) if is_given else 1.0
+        return cls(
+            formula,
+            Noise(noise.kind, noise.floor * widening, noise.share * widening),
+            residuals.spread * widening,
+            math.inf if is_given and widening == 1 else residuals.freedom,
+            problem.names,
+            Region.around(problem.inputs),
+        )
+
+    @property
+    def constants(self) -> tuple[Constant, ...]:
+        errors = np.hypot.reduce(self.spread, axis=1, initial=0.0)
+        if not self.freedom or self.spread.shape[1] < len(errors):
+            errors[:] = math.inf
+        reaches = errors * self._reach(0.95)
+        return tuple(
+            Constant(value, error, value - reach, value + reach)
+            for value, error, reach in zip(
+                fitted_constants(self.formula), errors.tolist(), reaches.tolist(), strict=True
+            )
+        )
+
+    def deviation(self, table: Table) -> Floats:
+        """The standard error of the formula's value on each row."""
+        with np.errstate(all="ignore"):
+            return np.asarray(np.hypot.reduce(slopes(self.formula, table) @ self.spread, axis=1, initial=0.0))
+
+    def predict(self, table: Table, level: float = 0.95) -> "pd.DataFrame":
+        """For each row: `prediction`; `low` and `high`, an interval for the law; `measurement_low` and
+        `measurement_high`, one for a new measurement; and whether the row is `outside` the measured region.
+        """
+        import pandas as pd
+
+        if not (isinstance(level, float) and 0 < level < 1):
+            raise InputError(f"The level must be between 0 and 1, such as 0.95, not {level!r}.")
+        predicted, deviation = self.formula.predict(table), self.deviation(table)
+        with np.errstate(all="ignore"):
+            law = self._reach(level) * deviation if self.freedom else np.inf
+            measurement = np.hypot(law, self._reach(level) * self.noise.at(predicted))
+            columns = {
+                "prediction": predicted,
+                "low": predicted - law,
+                "high": predicted + law,
+                "measurement_low": predicted - measurement,
+                "measurement_high": predicted + measurement,
+                "outside": self.region.excludes(self._points(table, len(predicted))),
+            }
+        return pd.DataFrame(columns, index=table.index if isinstance(table, pd.DataFrame) else None)
+
+    def _reach(self, level: float) -> float:
+        return float(special.stdtrit(self.freedom, (1 + level) / 2)) if self.freedom else math.inf
+
+    def _points(self, table: Table, rows: int) -> Floats:
+        """A variable that the formula does not use may be missing from the table."""
+        given = set(map(str, table.keys()))
+        points = np.tile(self.region.centre, (rows, 1))
+        for place, name in enumerate(self.names):
+            if name in given:
+                points[:, place] = Formula(Variable(name)).predict(table)
+        return self.region.completed(points, np.array([name not in given for name in self.names]))

@@ -1,0 +1,93 @@
+"""Tests for a pattern in residuals. Noise has none, and a wrong formula usually leaves one."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from numpy.typing import NDArray
+from scipy import special
+
+from eqscout.arrays import Floats, Ints
+from eqscout.search.residuals import Residuals, Tangent
+
+_FALSE_ALARMS = 0.03
+"""How often pure noise fails any one of the tests."""
+_MOST_PAIRED = 12
+_MOST_SEARCHED = 4096
+_LEAST_FREEDOM = 3
+
+
+def find_pattern(tangent: Tangent, residuals: Residuals) -> str | None:
+    """The clearest pattern, in words that complete "the residuals ...", if chance does not explain it."""
+    if residuals.freedom <= _LEAST_FREEDOM or not 0 < residuals.scale < np.inf:
+        return None
+    chances = list(_chances(tangent, residuals))
+    chance, words = min(chances)
+    return words if chance * len(chances) < _FALSE_ALARMS else None
+
+
+def ranks(values: Floats) -> Floats:
+    """Each column's order, from -1 to 1, so that no scale or skew matters. Equal values stay equal."""
+    columns = values.reshape(len(values), -1).T
+    places = [
+        np.searchsorted(ordered, column) + np.searchsorted(ordered, column, side="right")
+        for column, ordered in zip(columns, np.sort(columns), strict=True)
+    ]
+    return np.asarray(np.transpose(places).reshape(values.shape) / len(values) - 1)
+
+
+def nearest_rows(places: Floats, rows: Ints, count: int) -> Ints:
+    """For each of `rows`, the `count` other rows that lie nearest."""
+    from scipy.spatial import cKDTree
+
+    found = cKDTree(places).query(places[rows], count + 1)[1]
+    itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
+    return np.take_along_axis(found, itself_last, axis=1)[:, :count]
+
+
+def _chances(tangent: Tangent, residuals: Residuals) -> Iterator[tuple[float, str]]:
+    problem, rows = tangent.problem, len(residuals.gaps)
+    places, order = ranks(problem.inputs), np.arange(rows)
+    degrees = sorted({2, int(np.clip(residuals.freedom // 5, 2, 8))})
+    for name, column in zip(problem.names, places.T, strict=True):
+        for degree in degrees:
+            yield _explained(legvander(column, degree), residuals), f"follow a curve in {name}"
+    if 1 < len(problem.names) <= _MOST_PAIRED:
+        products = np.column_stack([one * other for one, other in combinations(places.T, 2)])
+        yield _explained(products, residuals), "depend on pairs of variables together"
+    yield _explained(legvander(ranks(tangent.predicted), 3), residuals), "depend on the size of the result"
+    drift = "drift with the order of the measurements"
+    yield _explained(legvander(np.linspace(-1, 1, rows), 2), residuals), drift
+    yield _alike(order[1:], order[:-1], residuals), drift
+    some = order[:: rows // _MOST_SEARCHED + 1]
+    neighbours = some[nearest_rows(places[some], np.arange(len(some)), 1)[:, 0]]
+    yield _alike(some, neighbours, residuals), "are alike at neighbouring points"
+    yield _farthest(residuals), "include one that is far larger than the others"
+
+
+def _explained(features: NDArray[np.floating[Any]], residuals: Residuals) -> float:
+    """The F test of adding the features to the formula."""
+    gaps, basis = residuals.gaps / residuals.scale, residuals.basis
+    new, sizes, _ = np.linalg.svd(features - basis @ (basis.T @ features), full_matrices=False)
+    new = new[:, sizes > 1e-6]
+    added, left = new.shape[1], residuals.freedom - new.shape[1]
+    if not added or left < _LEAST_FREEDOM:
+        return 1.0
+    share = np.square(new.T @ gaps).sum() / (gaps @ gaps)
+    return float(special.betaincc(added / 2, left / 2, min(share, 1.0)))
+
+
+def _alike(first: Ints, second: Ints, residuals: Residuals) -> float:
+    """The chance that paired rows would agree in their residuals as well as they do."""
+    one, other = np.unique(np.sort([first, second], axis=0), axis=1)
+    # Ranks keep a few large residuals from drowning the agreement of the rest.
+    scores = special.ndtri((ranks(residuals.gaps) + 1) / 2)
+    return float(special.ndtr(-(scores[one] @ scores[other]) / np.sqrt(len(one)) / (scores.var() or 1.0)))
+
+
+def _farthest(residuals: Residuals) -> float:
+    gaps = residuals.gaps / residuals.scale
+    share = np.max(gaps**2 / np.maximum(1 - residuals.leverage, 1e-9)) / (gaps @ gaps)
+    return float(len(gaps) * special.betaincc(0.5, (residuals.freedom - 1) / 2, min(share, 1.0)))

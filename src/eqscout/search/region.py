@@ -1,0 +1,54 @@
+"""The region that the measurements cover. Beyond it a formula is extrapolated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eqscout.arrays import Bools, Floats
+
+_SLACK = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Within the range of each variable, and within an ellipsoid around the points.
+
+    The ellipsoid matters where variables moved together: each may be in range, and the combination new.
+    """
+
+    low: Floats
+    high: Floats
+    centre: Floats
+    axes: Floats
+    """Takes a point's offset from the centre, in shares of the ranges, to one of length 1 at the surface."""
+
+    @classmethod
+    def around(cls, points: Floats) -> "Region":
+        low, high = points.min(axis=0), points.max(axis=0)
+        # A range over decades would otherwise have its whole lowest decade for slack.
+        slack = _SLACK * np.minimum(high - low, 5 * np.abs([low, high]))
+        low, high, centre = low - slack[0], high + slack[1], points.mean(axis=0)
+        offsets = _offsets(points, centre, high - low)
+        variances, turn = np.linalg.eigh(offsets.T @ offsets / len(points))
+        axes = turn / np.sqrt(np.abs(variances) + _SLACK**2)
+        # A box of independent variables reaches sqrt(3) deviations along each.
+        reach = max(1.2 * np.linalg.norm(offsets @ axes, axis=1).max(initial=0), np.sqrt(4.5 * len(centre)))
+        return cls(low, high, centre, axes / (reach or 1.0))
+
+    def completed(self, points: Floats, missing: Bools) -> Floats:
+        """The points with their `missing` variables at the values that go best with the others."""
+        widths = self.high - self.low
+        known = _offsets(points, self.centre, widths)[:, ~missing] @ self.axes[~missing]
+        filled = points.copy()
+        filled[:, missing] = (
+            self.centre[missing] - known @ np.linalg.pinv(self.axes[missing]) * widths[missing]
+        )
+        return np.where(missing, np.clip(filled, self.low, self.high), points)
+
+    def excludes(self, points: Floats) -> Bools:
+        reach = np.linalg.norm(_offsets(points, self.centre, self.high - self.low) @ self.axes, axis=1)
+        return np.asarray(~(((self.low <= points) & (points <= self.high)).all(axis=1) & (reach <= 1)))
+
+
+def _offsets(points: Floats, centre: Floats, widths: Floats) -> Floats:
+    return (points - centre) / np.where(widths > 0, widths, 1.0)

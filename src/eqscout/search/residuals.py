@@ -1,0 +1,73 @@
+"""What a formula leaves over, once its constants have had their say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eqscout.arrays import Floats
+from eqscout.formula import Formula
+from eqscout.formula.sensitivity import slopes
+from eqscout.search.noise import root_mean_square
+from eqscout.search.problem import Problem
+
+_DEPENDENT = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Tangent:
+    """A formula as a linear function of its constants, near their fitted values."""
+
+    problem: Problem
+    predicted: Floats
+    slopes: Floats
+
+    @classmethod
+    def of(cls, formula: Formula, problem: Problem) -> "Tangent":
+        return cls(problem, formula.predict(problem.table), slopes(formula, problem.table))
+
+    def weighed(self, deviations: Floats) -> "Residuals":
+        """Least squares, with these standard deviations for the rows."""
+        design = self.slopes / deviations[:, None]
+        scales = np.abs(design).max(axis=0)
+        scales[scales == 0] = 1.0
+        basis, sizes, turn = np.linalg.svd(design / scales, full_matrices=False)
+        sizes = np.maximum(sizes, _DEPENDENT)
+        gaps = (self.problem.target - self.predicted) / deviations
+        return Residuals(
+            gaps - basis @ (basis.T @ gaps),
+            deviations,
+            basis,
+            turn.T / sizes / scales[:, None],
+            float(np.log(sizes).sum() + np.log(scales).sum()),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    gaps: Floats
+    """In units of `deviations`."""
+    deviations: Floats
+    basis: Floats
+    """Orthonormal columns that span what the constants can change."""
+    spread: Floats
+    """The constants' covariance is `spread @ spread.T`."""
+    log_volume: float
+
+    @property
+    def freedom(self) -> int:
+        return len(self.gaps) - len(self.basis.T)
+
+    @property
+    def scale(self) -> float:
+        """How many times larger the scatter is than `deviations`."""
+        return root_mean_square(self.gaps) * float(np.sqrt(len(self.gaps) / max(self.freedom, 1)))
+
+    @property
+    def leverage(self) -> Floats:
+        return np.asarray(np.square(self.basis).sum(axis=1))
+
+    @property
+    def bits(self) -> float:
+        """The restricted likelihood of the shape of `deviations`, whatever their size. Less is likelier."""
+        nats = np.log(self.deviations).sum() + self.log_volume + self.freedom * np.log(self.scale + 1e-300)
+        return float(nats / np.log(2))
