@@ -52,10 +52,12 @@ def ranked(outcome, *entries):
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_a_batch_stays_in_the_box_and_repeats_nothing(strategy, evidence, outcome):
+def test_a_batch_stays_in_the_box_and_repeats_only_one_point(strategy, evidence, outcome):
     points = propose(strategy, 8, evidence, outcome)
     assert np.all((points >= 0) & (points <= 1))
-    assert pdist(np.vstack([points, evidence.measured])).min() > 1e-3
+    distances = np.sort(pdist(np.vstack([points, evidence.measured])))
+    assert distances[0] == 0  # the one repeat that tells noise from misfit
+    assert distances[1] > 1e-3
 
 
 @pytest.mark.parametrize("models", [2, 3, 4, 7, 10])

@@ -25,8 +25,7 @@ class Appraisal:
         fitted = problem.sample(FITTED_ROWS)
         defined = np.flatnonzero(np.isfinite(self.formula.predict(fitted.table)))
         self.tangent = Tangent.of(self.formula, fitted.take(defined))
-        with np.errstate(all="ignore"):
-            self.noise, self.residuals = learn_noise(self.tangent)
+        self.noise, self.residuals = learn_noise(self.tangent)
 
     @cached_property
     def estimate(self) -> Estimate:

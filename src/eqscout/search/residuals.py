@@ -25,9 +25,11 @@ class Tangent:
     def of(cls, formula: Formula, problem: Problem) -> "Tangent":
         return cls(problem, formula.predict(problem.table), slopes(formula, problem.table))
 
+    @np.errstate(all="ignore")
     def weighed(self, deviations: Floats) -> "Residuals":
         """Least squares, with these standard deviations for the rows."""
-        design = self.slopes / deviations[:, None]
+        unit = deviations.max()
+        design = np.nan_to_num(self.slopes / (deviations / unit)[:, None])
         scales = np.abs(design).max(axis=0)
         scales[scales == 0] = 1.0
         basis, sizes, turn = np.linalg.svd(design / scales, full_matrices=False)
@@ -37,8 +39,8 @@ class Tangent:
             gaps - basis @ (basis.T @ gaps),
             deviations,
             basis,
-            turn.T / sizes / scales[:, None],
-            float(np.log(sizes).sum() + np.log(scales).sum()),
+            turn.T / sizes * (unit / scales[:, None]),
+            float(np.log(sizes).sum() + (np.log(scales) - np.log(unit)).sum()),
         )
 
 

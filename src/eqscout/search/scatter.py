@@ -46,6 +46,7 @@ class Noise:
         return wordings.get(self.kind, size)
 
 
+@np.errstate(all="ignore")
 def learn_noise(tangent: Tangent) -> tuple[Noise, Residuals]:
     """The noise, and the residuals in units of it. Error bars and rounding are taken at their stated size."""
     problem, predicted = tangent.problem, tangent.predicted
