@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from eqscout.campaign import Campaign, MeasurementError
     from eqscout.formula import Formula
     from eqscout.search.auto import Auto
+    from eqscout.search.gep import GEP
     from eqscout.search.stackgp import StackGP
     from eqscout.tables import read_table
 
     __version__: str
 
 __all__ = [
+    "GEP",
     "Auto",
     "Campaign",
     "EqscoutError",
@@ -37,6 +39,7 @@ _HOMES = {
     "Auto": "eqscout.search.auto",
     "Campaign": "eqscout.campaign",
     "Formula": "eqscout.formula",
+    "GEP": "eqscout.search.gep",
     "MeasurementError": "eqscout.campaign",
     "Progress": "eqscout.api",
     "Result": "eqscout.api",

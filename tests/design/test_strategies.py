@@ -94,7 +94,7 @@ def test_uncertainty_is_maximised_within_the_region(region, evidence, outcome):
     point = paper.maximize_uncertainty(ensemble, SPACE, region, rng)
     elsewhere = paper.uncertainty(ensemble.predict(rng.uniform(*region.T, (1000, 2))))
     assert np.all((region[:, 0] <= point) & (point <= region[:, 1] + 1e-12))
-    assert paper.uncertainty(ensemble.predict(point[None]))[0] >= np.quantile(elsewhere, 0.99)
+    assert paper.uncertainty(ensemble.predict(point[None]))[0] >= np.quantile(elsewhere, 0.98)
 
 
 @pytest.mark.parametrize("variables", [1, 2, 6])

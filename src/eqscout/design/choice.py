@@ -55,8 +55,8 @@ def _is_repeat_due(appraisal: Appraisal, need: Need, looks_noisy: bool, evidence
         return False
     asked = np.vstack([evidence.measured, evidence.pending])
     check, repeats = appraisal.noise_check, len(asked) - len(np.unique(asked, axis=0))
-    if check.scatter is Scatter.UNKNOWN and not repeats:
-        return looks_noisy or len(asked) >= _LATEST_FIRST_REPEAT
+    if check.scatter is Scatter.UNKNOWN:
+        return not repeats and (looks_noisy or len(asked) >= _LATEST_FIRST_REPEAT)
     if check.excess == np.inf:
         # A coarse display can show one value twice by chance.
         return repeats < min(REPEATS_NEEDED, len(asked) // 12) and is_coarse(evidence.values)
