@@ -41,6 +41,7 @@ def test_columns_are_found_as_people_type_them(saved):
 def test_letter_case_decides_only_where_it_must():
     assert match_name("t", ["T", "t"]) == "t"
     assert match_name("T(K)", ["t (K)", "T (K)"]) == "T (K)"
+    assert match_name("-y", ["y", "'-y"]) == "'-y"
     assert match_name("x", ["# x", "y"]) == "# x"
     with pytest.raises(InputError, match="'ph' could mean 'pH' or 'PH'"):
         match_name("ph", ["pH", "PH"])

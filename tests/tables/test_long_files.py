@@ -59,6 +59,26 @@ def test_a_fault_far_down_is_found(read, late_line, message):
         read(long_text(";", ",", late_line))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["c", "µ"])
+def test_a_long_table_in_each_encoding(read, encoding, name):
+    text = long_text(";", ",", "1|2|défaut").replace("a;b;c", f"a;b;{name}")
+    assert read(f"{text}\r\n\r\n".encode(encoding)).loc[3901].to_dict() == {"a": 1, "b": 2, name: "défaut"}
+
+
+def test_a_file_that_pandas_reads_in_blocks(read):
+    table = read("Run 7\n\nx;y\n" + "1,0625;2,25000000000000\n" * 300_000 + "1,250;oops\n\n")
+    assert table["x"].value_counts().to_dict() == {1.0625: 300_000, 1.25: 1}
+    assert table["y"].value_counts().to_dict() == {"2.25": 300_000, "oops": 1}
+    assert table.index[-1] == 300_004
+
+
+def test_a_long_table_can_be_edited(read):
+    table = read(long_text(",", ".", "1|2|3"))
+    table.loc[3901, "a"] = 5
+    assert table.loc[3901].tolist() == [5, 2, 3]
+
+
 def test_text_and_the_index_of_a_long_table(read):
     frame = pd.DataFrame({"x": np.arange(12_000) / 7, "note": ["TRUE", "two\nlines", "a, b"] * 4000})
     table = read(frame.to_csv())

@@ -1,75 +1,131 @@
-"""Read long text at the speed of pandas, with the answers of `Text.grid`."""
+"""Read long text at the speed of pandas, with the answers of `Text.grid`.
+
+The first lines show where the data start and what the decimal mark is. Columns that pandas cannot read as
+numbers stay raw, and whatever it cannot parse is left to `Text`, which knows what to tell the user.
+"""
 
 import io
 import warnings
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eqscout.errors import InputError
-from eqscout.tables.dialect import SPACES, is_spaced
-from eqscout.tables.grid import Column, Grid, grid_of
+from eqscout.tables.dialect import WIDE_SPACES, is_spaced
+from eqscout.tables.grid import Column, Grid
 from eqscout.tables.guard import unguarded
 from eqscout.tables.header import SAMPLE_LINES
-from eqscout.tables.numbers import MISSING, Marks
+from eqscout.tables.limits import TABLE_BYTES
+from eqscout.tables.numbers import MISSING, Marks, Raw, table_marks
 from eqscout.tables.text import Text
 
+_LONG_BYTES = 200_000
 
-def bulk_grid(text: Text) -> Grid:
-    """The first lines show pandas the decimal mark. Columns that it cannot read as numbers stay raw."""
-    header = text.header
-    if is_spaced(text.separator) and (text.separator != SPACES or b'"' in text.utf8):
-        return text.grid()
-    sample = grid_of(header, islice(text.body(), SAMPLE_LINES), "line")
+
+def text_grid(text: Text) -> Grid:
+    is_long = len(text.utf8) > _LONG_BYTES
+    return (is_long and _grid(text, io.BytesIO(text.utf8), "utf-8", lambda: text)) or text.grid()
+
+
+def plain_file_grid(path: Path) -> Grid | None:
+    """The grid of a long file with no quoted data, which pandas reads in place and on several cores."""
+    if not path.is_file() or not _LONG_BYTES < path.stat().st_size <= TABLE_BYTES:
+        return None
+    with path.open("rb") as file:
+        start = file.read(_LONG_BYTES) + file.readline(_LONG_BYTES)
+        if b"\0" in start or not start.endswith(b"\n"):
+            return None
+        if any(b'"' in block or b"\0" in block for block in iter(lambda: file.read(_LONG_BYTES), b"")):
+            return None
     try:
+        head = Text(start)
+    except InputError:
+        return None
+    if _has_quoted_data(head):
+        return None
+    return _grid(head, path.resolve(), head.encoding, lambda: Text(path.read_bytes()))
+
+
+def _grid(head: Text, source: Path | io.BytesIO, encoding: str, whole: Callable[[], Text]) -> Grid | None:
+    if head.separator == WIDE_SPACES or (is_spaced(head.separator) and b'"' in head.utf8):
+        return None
+    try:
+        sample = head.grid(SAMPLE_LINES)
         columns = sample.spellings()
-    except InputError:  # A later line may yet show what an ambiguous number means.
-        return text.grid()
-    marks = Marks()
-    for column in columns:
-        marks = marks.joined(column.marks) if column.is_numeric else marks
-    decimal = next(iter(marks.decimal)) if len(marks.decimal) == 1 else text.usual_mark
-    as_text = [at for at, column in enumerate(columns) if not column.is_numeric or decimal in marks.thousands]
-    try:
-        frame = _parse(text, len(columns), decimal, as_text)
-    except (pd.errors.ParserError, pd.errors.ParserWarning):
-        return text.grid()
-    lines: Any = range(header.last_line + 1, header.last_line + 1 + len(frame))
+        marks = table_marks(columns, Marks())
+        decimal = next(iter(marks.decimal)) if len(marks.decimal) == 1 else head.usual_mark
+        raw = [at for at, column in enumerate(columns) if not column.is_numeric or decimal in marks.thousands]
+        frame = _parse(head, source, encoding, decimal, len(columns), raw)
+    except (ValueError, pd.errors.ParserWarning):  # Errors of input, parsing and decoding alike.
+        return None
+    if frame.iloc[-1:].isna().all(axis=None):  # Blank lines at the end are no reason to go through them all.
+        frame = frame.loc[: frame.last_valid_index()]
+    first = head.header.last_line + 1
+    lines: Sequence[int] = range(first, first + len(frame))
     # pandas pads short lines and forgives stray quotes. If either may have happened, go through the lines.
-    if _has_quotes_in_body(text) or frame[header.width - 1].isna().any():
-        lines = [line.number for line in text.body()]
-        frame = frame.iloc[np.array(lines, dtype=np.intp) - (header.last_line + 1)]
+    if _has_quoted_data(head) or _may_be_padded(frame, head, source):
+        lines = [line.number for line in whole().body() if line.number in lines]
+        frame = frame.iloc[np.array(lines, dtype=np.intp) - first]
     cells = [_column(column) for _, column in frame.items()]
-    return Grid(sample.names, cells, lines, "line", header.notes, text.usual_mark, marks)
+    return replace(sample, columns=cells, lines=lines, marks=marks)
 
 
-def _has_quotes_in_body(text: Text) -> bool:
-    last = text.utf8.rfind(b'"')
-    return last >= 0 and len(text.utf8[: last + 1].splitlines()) > text.header.last_line
+def _may_be_padded(frame: pd.DataFrame, head: Text, source: Path | io.BytesIO) -> bool:
+    """Empty cells at the end of a line are real ones if no separator is missing from the file."""
+    gaps = frame[frame[head.header.width - 1].isna()]
+    if gaps.empty:
+        return False
+    if is_spaced(head.separator) or gaps.isna().all(axis="columns").any():
+        return True
+    separator = head.separator.encode()
+    content = source.read_bytes() if isinstance(source, Path) else source.getvalue()
+    above = sum(
+        line.count(separator) for line in head.utf8[:_LONG_BYTES].splitlines()[: head.header.last_line]
+    )
+    return content.count(separator) != above + frame.size - len(frame)
 
 
-def _parse(text: Text, width: int, decimal: str, as_text: list[int]) -> pd.DataFrame:
-    with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+def _has_quoted_data(text: Text) -> bool:
+    before_last_quote = text.utf8[: text.utf8.rfind(b'"') + 1]
+    return len(before_last_quote.splitlines()) > text.header.last_line
+
+
+def _parse(
+    head: Text, source: Path | io.BytesIO, encoding: str, decimal: str, width: int, raw: list[int]
+) -> pd.DataFrame:
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         return pd.read_csv(
-            io.BytesIO(text.utf8),
-            sep=r"\s+" if is_spaced(text.separator) else text.separator,
-            decimal="." if decimal == text.separator else decimal,
+            source,
+            encoding=encoding,
+            compression=None,
+            sep=r"\s+" if is_spaced(head.separator) else head.separator,
+            decimal="." if decimal == head.separator else decimal,
             header=None,
             names=list(range(width)),
             index_col=False,
-            dtype=dict.fromkeys(as_text, object),
-            skiprows=text.header.last_line,
+            dtype=dict.fromkeys(raw, object) or None,
+            skiprows=head.header.last_line,
             skip_blank_lines=False,
             skipinitialspace=True,
             keep_default_na=False,
             na_values=list(MISSING),
-            low_memory=False,
         )
 
 
 def _column(column: "pd.Series[Any]") -> Column:
     if column.dtype.kind in "iuf":
-        return column.to_numpy(dtype=np.float64)
-    return [unguarded(str(cell).strip()) for cell in column.to_numpy(dtype=object, na_value="")]
+        values = column.to_numpy(dtype=np.float64)
+        values.flags.writeable = True  # The frame is dropped, so its memory is ours without a copy.
+        return values
+    return [_raw(cell) for cell in column.to_numpy(dtype=object, na_value="")]
+
+
+def _raw(cell: object) -> Raw:
+    """pandas reads in blocks, so a column may be numbers in one and text in the next."""
+    return float(cell) if isinstance(cell, float) else unguarded(str(cell).strip())

@@ -62,7 +62,7 @@ class Cells:
 def read_cells(path: Source, *, sheet: str | None = None) -> Cells:
     """The rows of a file that `read_table` could read, or of one that has only a header."""
     with naming("read", path):
-        grid = read_grid(path, sheet, CELLS_BYTES, Text.grid)
+        grid = read_grid(path, sheet, CELLS_BYTES, Text.grid).named()
         numbers = [column.values for column in grid.spellings()]
     source = source_name(path)
     rows = []

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Collection
 
 from eqscout.errors import InputError, UnknownNameError
+from eqscout.tables.guard import unguarded
 
 
 def match_name(name: str, names: Collection[str]) -> str | None:
@@ -27,5 +28,6 @@ def required_name(kind: str, name: str, names: Collection[str]) -> str:
 
 
 def _spaced_alike(name: str) -> str:
-    # NumPy starts its header with "# ", and keyboards differ on which µ or bracket they type.
-    return "".join(unicodedata.normalize("NFKC", name).removeprefix("# ").split())
+    # Keyboards differ on which µ or bracket they type, NumPy starts its header with "# ", and a CSV sheet of
+    # ours that is saved as a workbook keeps its apostrophes.
+    return "".join(unicodedata.normalize("NFKC", unguarded(name)).removeprefix("# ").split())

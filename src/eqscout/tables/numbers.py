@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 from eqscout.errors import InputError
@@ -86,14 +87,16 @@ class Spellings:
 def spellings(columns: Iterable[Iterable[Raw]], usual: str, known: Marks) -> Sequence[Spellings]:
     """`usual` is the decimal mark of this kind of file, and `known` is what other cells of it have shown."""
     found = [Spellings(column) for column in columns]
-    for column in found:
-        if column.is_numeric:
-            known = known.joined(column.marks)
+    known = table_marks(found, known)
     for position, column in enumerate(found):
         column.settle(known, usual)
         if column.in_doubt and column.is_numeric:
             raise AmbiguousNumberError(next(iter(column.in_doubt)), position)
     return found
+
+
+def table_marks(columns: Iterable[Spellings], known: Marks) -> Marks:
+    return reduce(Marks.joined, (column.marks for column in columns if column.is_numeric), known)
 
 
 def is_number(cell: Raw) -> bool:

@@ -37,6 +37,6 @@ def _column(array: Any) -> Column:
         texts = [str(value).strip() for value in array.dictionary.to_pylist()]
         return ["" if index is None else texts[index] for index in array.indices.to_pylist()]
     if types.is_integer(array.type) or types.is_floating(array.type):
-        numbers: Column = array.cast("float64", safe=False).to_numpy(zero_copy_only=False)
+        numbers: Column = array.cast("float64", safe=False).to_numpy(zero_copy_only=False, writable=True)
         return numbers
     return ["" if value is None else str(value).strip() for value in array.to_pylist()]

@@ -1,14 +1,14 @@
 """A table as a DataFrame."""
 
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eqscout.errors import InputError
-from eqscout.tables.grid import Column, Grid
+from eqscout.tables.grid import Column
 from eqscout.tables.limits import TABLE_BYTES
 from eqscout.tables.numbers import MISSING, Raw, Spellings, as_text
-from eqscout.tables.source import Source, naming, read_grid
-from eqscout.tables.text import Text
+from eqscout.tables.source import STANDARD_INPUT, Source, naming, read_grid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 NOTES = "eqscout.notes"
 """The key in `DataFrame.attrs` of the sentences that say what the reader skipped."""
 
-_BULK_BYTES = 200_000
 _NOT_FINITE = dict.fromkeys(MISSING, math.nan) | {
     sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "Inf", "INF", "Infinity")
 }
@@ -30,20 +29,17 @@ def read_table(path: Source, *, sheet: str | None = None) -> "pd.DataFrame":
     """
     import pandas as pd
 
+    from eqscout.tables.bulk import plain_file_grid, text_grid
+
     with naming("read", path):
-        grid = read_grid(path, sheet, TABLE_BYTES, _text_grid)
+        grid = plain_file_grid(Path(path)) if sheet is None and path != STANDARD_INPUT else None
+        grid = (grid or read_grid(path, sheet, TABLE_BYTES, text_grid)).named()
         if not grid.lines:
             raise InputError("it has a header but no rows")
         columns = map(_converted, grid.columns, grid.spellings())
-    table = pd.DataFrame(dict(zip(grid.names, columns, strict=True)), index=pd.Index(grid.lines))
+    table = pd.DataFrame(dict(zip(grid.names, columns, strict=True)), index=pd.Index(grid.lines), copy=False)
     table.attrs[NOTES] = tuple(grid.notes)
     return table
-
-
-def _text_grid(text: Text) -> Grid:
-    from eqscout.tables.bulk import bulk_grid
-
-    return bulk_grid(text) if len(text.utf8) > _BULK_BYTES else text.grid()
 
 
 def _converted(column: Column, spellings: Spellings) -> "Column | list[float] | list[str | None]":

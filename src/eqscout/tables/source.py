@@ -15,7 +15,7 @@ from eqscout.tables.workbook import workbook_grid
 
 Source: TypeAlias = str | os.PathLike[str]
 
-_STANDARD_INPUT = "-"
+STANDARD_INPUT = "-"
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook or has a password; save it as .xlsx with none",
     b"\x1f\x8b": "it is compressed with gzip; unpack it first",
@@ -24,7 +24,7 @@ _UNREADABLE = {
 
 
 def source_name(path: Source) -> str:
-    return "standard input" if path == _STANDARD_INPUT else repr(os.fspath(path))
+    return "standard input" if path == STANDARD_INPUT else repr(os.fspath(path))
 
 
 @contextmanager
@@ -43,18 +43,18 @@ def read_grid(path: Source, sheet: str | None, limit: int, from_text: Callable[[
         if data.startswith(signature):
             raise InputError(cause)
     if data.startswith(b"PK\x03\x04"):
-        return workbook_grid(data, sheet).named()
+        return workbook_grid(data, sheet)
     if sheet is not None:
         raise InputError(f"it is not an Excel workbook, so it has no sheet {sheet!r}")
     if data.startswith(b"PAR1\x15"):
-        return parquet_grid(data, limit).named()
+        return parquet_grid(data, limit)
     text = Text(data)
     del data
-    return from_text(text).named()
+    return from_text(text)
 
 
 def _content(path: Source, limit: int) -> bytes:
-    if path == _STANDARD_INPUT:
+    if path == STANDARD_INPUT:
         data = sys.stdin.buffer.read(limit + 1)
     else:
         with open(path, "rb") as file:

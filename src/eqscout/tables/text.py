@@ -1,8 +1,9 @@
 """CSV, TSV and text with spaces between the cells."""
 
+import codecs
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 
 from eqscout.errors import InputError
 from eqscout.tables.dialect import find_separator, is_spaced, lines_of
@@ -20,14 +21,16 @@ class Text:
     """A table in text, with its header found."""
 
     def __init__(self, data: bytes) -> None:
-        text, encoding = _decoded(data)
+        text, self.encoding = _decoded(data)
         self.utf8 = text.removeprefix("\ufeff").rstrip("\r\n\x1a").encode()
         self.separator = find_separator(self.utf8)
         # Files have semicolons because their decimal mark is the comma.
         self.usual_mark = "," if self.separator == ";" else "."
         self.header = self._header()
-        if encoding in _GUESSED_ENCODINGS:
-            self.header.notes.append(f"Read as {encoding} text. If names look wrong, save it as 'CSV UTF-8'.")
+        if self.encoding in _GUESSED_ENCODINGS:
+            self.header.notes.append(
+                f"Read as {self.encoding} text. If names look wrong, save it as 'CSV UTF-8'."
+            )
 
     def body(self) -> Iterator[Line]:
         """The lines of data, each checked to have a cell for every column."""
@@ -41,8 +44,8 @@ class Text:
                     raise self._ragged(line)
             yield from block
 
-    def grid(self) -> Grid:
-        return replace(grid_of(self.header, self.body(), "line"), usual_mark=self.usual_mark)
+    def grid(self, rows: int | None = None) -> Grid:
+        return replace(grid_of(self.header, islice(self.body(), rows), "line"), usual_mark=self.usual_mark)
 
     def _header(self) -> Header:
         header, _ = split_header(lines_of(self.utf8, self.separator), "line")
@@ -67,12 +70,14 @@ class Text:
         return InputError(f"line {line.number} has {cells}, but {header} has {expected}{advice}")
 
 
-def _decoded(data: bytes) -> tuple[str, str | None]:
+def _decoded(data: bytes) -> tuple[str, str]:
     """The text and its encoding: the one that a byte-order mark gives, or else the first that fits."""
     from bs4 import UnicodeDammit
 
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):  # The library would log these as undecodable.
+        raise InputError("it is empty")
     decoded = UnicodeDammit(data, user_encodings=["utf-8", *_GUESSED_ENCODINGS])
     text = decoded.unicode_markup or ""
     if "\0" in text:
         raise InputError("it is not text in a known encoding; save it as 'CSV UTF-8' or .xlsx")
-    return text, decoded.original_encoding
+    return text, decoded.original_encoding or "utf-8"
