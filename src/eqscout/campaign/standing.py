@@ -12,6 +12,7 @@ from eqscout.design.appraisal import Appraisal
 from eqscout.design.choice import choose_point
 from eqscout.design.domain import same_function
 from eqscout.design.evidence import Evidence
+from eqscout.design.goal import Goal
 from eqscout.design.stopping import assess, judge
 from eqscout.design.strategies import Strategy
 from eqscout.design.surprise import is_surprised, moved_beyond_noise, nearly_predicts
@@ -132,11 +133,17 @@ def _searched(now: Standing, search: Search, effort: float, known: list[Formula]
 
 
 def propose(
-    strategy: Strategy, evidence: Evidence, standing: Standing | None, rng: np.random.Generator
+    strategy: Strategy,
+    evidence: Evidence,
+    standing: Standing | None,
+    rng: np.random.Generator,
+    goal: Goal | None = None,
 ) -> Floats:
     if standing is None:
         return choose_point(strategy, evidence, None, 0, rng)
-    return choose_point(strategy, evidence, standing.outcome, standing.fitted, rng, standing.looks_noisy)
+    return choose_point(
+        strategy, evidence, standing.outcome, standing.fitted, rng, standing.looks_noisy, goal
+    )
 
 
 def conclude(
@@ -174,7 +181,7 @@ def _appraised(outcome: Outcome, evidence: Evidence) -> Appraisal:
 
 def _recorded(standing: Standing, evidence: Evidence) -> Standing:
     best = standing.outcome.best
-    this_round = Round(len(evidence.values) + len(evidence.failed), best.formula, best.error)
+    this_round = Round(len(evidence.tried) - len(evidence.pending), best.formula, best.error)
     return replace(standing, history=(*standing.history, this_round))
 
 

@@ -5,11 +5,14 @@ Those are the same under every strategy, so that "confirmed" always means the sa
 
 import numpy as np
 
-from eqscout.arrays import Floats
+from eqscout.arrays import Bools, Floats
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.challenge import challenge
 from eqscout.design.evidence import Evidence
+from eqscout.design.goal import Goal
 from eqscout.design.information import Information
+from eqscout.design.optimum import goal_point
+from eqscout.design.proposing import admissible, can_repeat, is_used_up, same_settings
 from eqscout.design.repeats import REPEATS_NEEDED, Scatter, groups_of
 from eqscout.design.stopping import judge, unrepeated
 from eqscout.design.strategies import Strategy, auto
@@ -29,25 +32,45 @@ def choose_point(
     fitted: int,
     rng: np.random.Generator,
     looks_noisy: bool = False,
+    goal: Goal | None = None,
 ) -> Floats:
-    """`fitted` is as in `stopping.judge`. `looks_noisy` brings the first repeat forward."""
+    """`fitted` is as in `stopping.judge`. `looks_noisy` brings the first repeat forward.
+
+    Raises `UsedUpError` if no setting is left.
+    """
     if outcome is None:
-        return strategy(evidence, outcome, rng)
-    for row in unrepeated(outcome.suspects, evidence):
-        if not (evidence.pending == evidence.measured[row]).all(axis=1).any():
-            return np.asarray(evidence.measured[row])
+        return admissible(strategy(evidence, outcome, rng), evidence, rng)
+    for point in evidence.measured[unrepeated(outcome.suspects, evidence)]:
+        if (
+            can_repeat(point[None], evidence)[0]
+            and not same_settings(point, evidence.pending, evidence.space).any()
+        ):
+            return admissible(point, evidence, rng, replicate=True)
     trusted = evidence.without(outcome.suspects)
     appraisal = Appraisal(outcome, trusted.problem)
-    need = judge(appraisal, fitted, evidence).need
+    if goal and (recommended := goal_point(goal, appraisal.estimate, evidence)) is not None:
+        return recommended
+    need, may_repeat = judge(appraisal, fitted, evidence).need, False
     if trusted.matches(appraisal.formula).all():
         need = need if outcome.best.exact else Need.ANY
-    elif _is_repeat_due(appraisal, need, looks_noisy, trusted):
-        return _best_to_repeat(appraisal, trusted)
+    else:
+        may_repeat = appraisal.is_noisy and appraisal.noise.kind != "rounded"
+        is_due = _is_repeat_due(appraisal, need, looks_noisy or is_used_up(evidence), trusted)
+        if is_due and (repeatable := _exactly_repeatable(trusted)).any():
+            return _best_to_repeat(appraisal, trusted, repeatable)
     if need is Need.CHECK:
-        return challenge(
-            appraisal.formula, fitted - sum(row < fitted for row in outcome.suspects), trusted, rng
-        )
-    return strategy(trusted, outcome, rng)
+        checked_from = fitted - sum(row < fitted for row in outcome.suspects)
+        point = challenge(appraisal.formula, checked_from, trusted, rng)
+    else:
+        point = strategy(trusted, outcome, rng)
+    return admissible(point, evidence, rng, replicate=may_repeat)
+
+
+def _exactly_repeatable(evidence: Evidence) -> Bools:
+    """Only the very same point shows the noise: not one off the grid, and none with a recorded variable."""
+    measured, space = evidence.measured, evidence.space
+    is_settable = np.all(space.nearest(measured) == measured, axis=1) & (not space.recorded)
+    return np.asarray(is_settable & can_repeat(measured, evidence))
 
 
 def _is_repeat_due(appraisal: Appraisal, need: Need, looks_noisy: bool, evidence: Evidence) -> bool:
@@ -65,11 +88,11 @@ def _is_repeat_due(appraisal: Appraisal, need: Need, looks_noisy: bool, evidence
     return repeats < min(REPEATS_NEEDED, len(asked) // _POINTS_FOR_A_REPEAT)
 
 
-def _best_to_repeat(appraisal: Appraisal, evidence: Evidence) -> Floats:
+def _best_to_repeat(appraisal: Appraisal, evidence: Evidence, repeatable: Bools) -> Floats:
     """Of the points measured least often, the one that teaches most besides. Its residual has no say."""
     asked = np.vstack([evidence.measured, evidence.pending])
     groups = groups_of(asked)
     # Noise that is proportional would not show at a zero.
     uses = np.bincount(groups)[groups[: len(evidence.values)]] + (evidence.values == 0)
-    points = evidence.measured[uses == uses.min()]
+    points = evidence.measured[repeatable & (uses == uses[repeatable].min())]
     return np.asarray(points[np.argmax(auto.worth(Information(appraisal, evidence), points))])

@@ -1,19 +1,12 @@
-"""How well points cover the box."""
+"""How well points cover the space."""
 
 import numpy as np
 
 from eqscout.arrays import Floats
+from eqscout.design.distances import nearest_distance
 from eqscout.design.evidence import Evidence
 
 _SAME_LEVEL = 0.01
-
-
-def nearest_distance(points: Floats, others: Floats) -> Floats:
-    """From each point to the nearest of the others, or infinity if there are none."""
-    squares = np.zeros((len(points), len(others)))
-    for mine, theirs in zip(points.T, others.T, strict=True):
-        squares += (mine[:, None] - theirs) ** 2
-    return np.asarray(np.sqrt(squares.min(axis=1, initial=np.inf)))
 
 
 def room(candidates: Floats, evidence: Evidence) -> Floats:
@@ -21,14 +14,15 @@ def room(candidates: Floats, evidence: Evidence) -> Floats:
     if not len(evidence.tried):
         return np.ones(len(candidates))
     space = evidence.space
-    unit, tried = space.to_unit(candidates), space.to_unit(evidence.tried)
+    unit, tried = space.positions(candidates), space.positions(evidence.tried)
     score = np.sqrt(nearest_distance(unit, tried) * _distance_in_every_variable(unit, tried))
-    if len(evidence.failed) and len(evidence.measured):
+    failures = np.vstack([evidence.failed, evidence.impossible])
+    if len(failures) and len(evidence.measured):
         # Failures tend to come in regions, so a point nearer to one than to any success is a poor bet.
-        to_failure = nearest_distance(unit, space.to_unit(evidence.failed))
-        to_success = nearest_distance(unit, space.to_unit(evidence.measured))
+        to_failure = nearest_distance(unit, space.positions(failures))
+        to_success = nearest_distance(unit, space.positions(evidence.measured))
         score *= (to_failure / np.maximum(np.maximum(to_failure, to_success), 1e-12)) ** 4
-    return np.asarray(score / (score.max() or 1.0))
+    return np.asarray(score / score.max()) if score.any() else np.ones(len(candidates))
 
 
 def _distance_in_every_variable(points: Floats, others: Floats) -> Floats:

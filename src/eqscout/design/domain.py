@@ -1,10 +1,11 @@
-"""What a formula does across the whole box, away from the measurements."""
+"""What a formula does across the whole space, away from the measurements."""
 
 import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees
 from eqscout.design.evidence import Evidence
+from eqscout.design.proposing import avoided
 from eqscout.design.space import Space
 from eqscout.formula import Formula
 
@@ -12,25 +13,31 @@ _STEPS = np.linspace(0, 1, 9)[1:, None, None]
 
 
 def undefined_points(formula: Formula, evidence: Evidence) -> Floats:
-    """Points of the box where the formula has no finite value, and no failed measurement explains why.
+    """Points of the space where the formula has no finite value, and no failed measurement explains why.
 
-    A failure explains a point if the formula is undefined all along the straight line between them.
+    A failure explains a point if the formula is undefined all along the straight line between them. Points
+    that cannot be proposed, being near an impossible setting, do not count.
     """
     space = evidence.space
     points = _probes(space)
     points = points[~np.isfinite(evidence.predict(formula, points))]
-    for failure in space.to_unit(evidence.failed):
+    if len(points):
+        points = points[~avoided(points, evidence)]
+    for failure in space.nearest(np.vstack([evidence.failed, evidence.impossible])):
         if not len(points):
             break
-        lines = space.from_unit(space.to_unit(points) * (1 - _STEPS) + failure * _STEPS)
+        lines = failure + (1 - _STEPS) * (points - failure)
         defined = np.isfinite(evidence.predict(formula, lines.reshape(-1, space.dimension)))
         points = points[defined.reshape(len(_STEPS), -1).any(axis=0)]
     return points
 
 
 def same_function(first: Formula, second: Formula, evidence: Evidence) -> bool:
-    """Whether two formulas differ, across the box, only by rounding."""
-    points = _probes(evidence.space)
+    """Whether two formulas differ, across the space, only by rounding."""
+    space = evidence.space
+    points = _probes(space)
+    readings = space.from_unit(np.random.default_rng(1).random(points.shape))
+    points = np.where(space.is_settable, points, readings)
     one, other = evidence.predict(first, points), evidence.predict(second, points)
     both_undefined = ~np.isfinite(one) & ~np.isfinite(other)
     return bool(np.all(agrees(one, other, evidence.values) | both_undefined))

@@ -1,7 +1,7 @@
 """What has been asked and measured so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,11 +24,20 @@ class Evidence:
     pending: Floats
     error_bars: Floats | None = None
     """The standard deviation of each value, if the user gave them."""
+    impossible: Floats = field(default_factory=lambda: np.empty(0))
+    """Settings that cannot be run. Those in `failed` might work another time."""
+
+    def __post_init__(self) -> None:
+        """Recorded variables take their scale from the readings, and a typical value where they have none."""
+        space = self.space.observed(self.measured)
+        object.__setattr__(self, "space", space)
+        for name in ("failed", "pending", "impossible"):
+            object.__setattr__(self, name, space.filled(getattr(self, name).reshape(-1, space.dimension)))
 
     @property
     def tried(self) -> Floats:
         """Every point that there is no use in proposing again."""
-        return np.vstack([self.failed, self.measured, self.pending])
+        return np.vstack([self.impossible, self.failed, self.measured, self.pending])
 
     @property
     def problem(self) -> Problem:
@@ -36,6 +45,9 @@ class Evidence:
 
     def first(self, count: int) -> "Evidence":
         return self.without(range(count, len(self.values)))
+
+    def without_pending(self) -> "Evidence":
+        return replace(self, pending=self.pending[:0])
 
     def without(self, rows: Sequence[int]) -> "Evidence":
         kept = self.problem.without(rows)

@@ -32,7 +32,7 @@ class Goal:
                 value = float(given.replace("\N{MINUS SIGN}", "-"))
         if value is None or not math.isfinite(value):
             raise InputError(
-                f"The goal must be 'max', 'min' or the value to reach, such as 2.5, not {reprlib.repr(given)}."
+                f"The goal must be 'max', 'min' or a number to reach, such as 2.5, not {reprlib.repr(given)}."
             )
         return cls(value)
 

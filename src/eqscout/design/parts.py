@@ -12,7 +12,7 @@ import numpy as np
 
 from eqscout.arrays import Bools, Floats
 from eqscout.design.agreement import agrees
-from eqscout.design.coverage import nearest_distance
+from eqscout.design.distances import nearest_distance
 from eqscout.design.evidence import Evidence
 from eqscout.formula import Formula
 from eqscout.formula.nodes import Call, Integer, Node, Real, call, walk

@@ -6,12 +6,14 @@ import numpy as np
 
 from eqscout.design.agreement import is_new_value
 from eqscout.design.appraisal import Appraisal
-from eqscout.design.coverage import nearest_distance
+from eqscout.design.challenge import untried_corners
+from eqscout.design.distances import nearest_distance
 from eqscout.design.domain import undefined_points
 from eqscout.design.evidence import Evidence
 from eqscout.design.information import Information
 from eqscout.design.parts import untested_parts
-from eqscout.design.repeats import Scatter, groups_of
+from eqscout.design.proposing import is_used_up, same_settings
+from eqscout.design.repeats import Scatter
 from eqscout.design.verdict import Need, Verdict, counted, described, fault_in_residuals, on_the_form
 from eqscout.formula import Formula
 from eqscout.search.noise import root_mean_square
@@ -19,6 +21,8 @@ from eqscout.search.noise import root_mean_square
 _MOST_CHECKS = 5
 _PLATEAU_CHECKS_FOR_ONE = 3
 _NEAR_AN_END = 0.05
+_CHECKS_OF_A_FULL_GRID = 2
+_SETTING_ERROR = 0.01
 _SPARE_POINTS = 12
 _MOST_UNCERTAINTY = 0.5
 # A rival is worth more measurements while this many, at the best point, would give this many nats against it.
@@ -43,9 +47,19 @@ def judge(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verdict:
 
 
 def unrepeated(rows: Sequence[int], evidence: Evidence) -> list[int]:
-    """Those of the measured rows whose settings have no other result."""
-    groups = groups_of(evidence.measured)
-    return [row for row in rows if np.sum(groups == groups[row]) == 1]
+    """Those of the measured rows whose settings have no other result.
+
+    A later result close by counts, since a user may report the settings reached and not those asked for.
+    """
+    space, measured = evidence.space, evidence.measured
+
+    def is_repeated(row: int) -> bool:
+        later = nearest_distance(
+            space.positions(measured[row : row + 1]), space.positions(measured[row + 1 :])
+        )
+        return bool(later[0] < _SETTING_ERROR or same_settings(measured[row], measured, space).sum() > 1)
+
+    return [row for row in rows if not is_repeated(row)]
 
 
 def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
@@ -107,6 +121,12 @@ def _uncertainty(appraisal: Appraisal, information: Information, evidence: Evide
 
 
 def _lack_of_checks(formula: Formula, fitted: int, evidence: Evidence) -> str | None:
+    space = evidence.space
+    if space.size is not None and not space.recorded and is_used_up(evidence.without_pending()):
+        # Nowhere is left for the formula to be wrong, but it must still have predicted something.
+        if len(evidence.values) - fitted >= _CHECKS_OF_A_FULL_GRID:
+            return None
+        return "every setting has been tried, and too few came after the formula was found to test it."
     checks, needed = _passed_checks(fitted, evidence), _checks_needed(evidence)
     if checks < needed:
         return (
@@ -123,14 +143,16 @@ def _lack_of_checks(formula: Formula, fitted: int, evidence: Evidence) -> str | 
             f"has no finite value near {described(evidence.space.names, undefined[0])}, where no measurement "
             "has failed. Measure there, or narrow the ranges."
         )
+    if len(corners := untried_corners(formula, evidence)):
+        place = described(space.settable, corners[0, space.is_settable])
+        return f"has not been tried at the corner near {place}. Take more measurements."
     return None
 
 
 def _checks_needed(evidence: Evidence) -> int:
     """One for each corner and one inside, up to a limit. Twice that while an end of a range is untested."""
-    unit = evidence.space.to_unit(evidence.measured)
-    ends_tested = unit.min(axis=0).max() <= _NEAR_AN_END and unit.max(axis=0).min() >= 1 - _NEAR_AN_END
-    return min(_MOST_CHECKS, (1 << evidence.space.dimension) + 1) * (1 if ends_tested else 2)
+    ends_tested = evidence.space.ends(evidence.measured, _NEAR_AN_END).any(axis=0).all()
+    return min(_MOST_CHECKS, (1 << evidence.space.freedom) + 1) * (1 if ends_tested else 2)
 
 
 def _passed_checks(fitted: int, evidence: Evidence) -> int:
@@ -140,7 +162,7 @@ def _passed_checks(fitted: int, evidence: Evidence) -> int:
     on_plateau = 0
     for row in range(fitted, len(values)):
         # The spacing shrinks as the box fills up, so that there is always room for another check.
-        spacing = min(0.1, 0.25 * row ** (-1 / evidence.space.dimension))
+        spacing = min(0.1, 0.25 * row ** (-1 / evidence.space.freedom))
         point = unit[row : row + 1]
         if (
             nearest_distance(point, unit[checks]) < spacing

@@ -3,6 +3,7 @@
 import numpy as np
 
 from eqscout.arrays import Floats
+from eqscout.design import proposing
 from eqscout.design.agreement import agrees
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.coverage import room
@@ -26,7 +27,7 @@ def next_point(evidence: Evidence, outcome: Outcome | None, rng: np.random.Gener
         appraisal = Appraisal(outcome, evidence.problem)
         if appraisal.is_noisy:
             return _most_informative(Information(appraisal, evidence), evidence, rng)
-    candidates = evidence.space.sample(_CANDIDATES, rng, _MARGIN)
+    candidates = proposing.candidates(_CANDIDATES, evidence, rng, _MARGIN)
     score = room(candidates, evidence)
     if outcome is not None:
         score *= _WORTH_OF_ROOM_ALONE + separation(candidates, outcome, evidence)

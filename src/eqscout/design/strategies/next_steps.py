@@ -5,7 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from eqscout.arrays import Floats
-from eqscout.design.coverage import nearest_distance, room
+from eqscout.design import proposing
+from eqscout.design.coverage import room
+from eqscout.design.distances import nearest_distance
 from eqscout.design.evidence import Evidence
 from eqscout.design.strategies import paper, random
 from eqscout.search.outcome import Outcome
@@ -37,7 +39,7 @@ def entropy(evidence: Evidence, outcome: Outcome | None, rng: np.random.Generato
 
 def space_filling(evidence: Evidence, outcome: Outcome | None, rng: np.random.Generator) -> Floats:
     """The point with the most room, whatever the results."""
-    candidates = evidence.space.sample(_CANDIDATES, rng)
+    candidates = proposing.candidates(_CANDIDATES, evidence, rng)
     return np.asarray(candidates[np.argmax(room(candidates, evidence))])
 
 
@@ -59,8 +61,10 @@ def _most_uncertain(
     if outcome is None or len(outcome.pool) < 2:
         return random.next_point(evidence, outcome, rng)
     space, ensemble = evidence.space, paper.ensemble_select(outcome.pool, evidence, rng)
-    candidates = np.vstack([space.sample(_CANDIDATES, rng), space.corners(_CANDIDATES // 8, rng)])
-    distance = nearest_distance(space.to_unit(candidates), space.to_unit(evidence.tried))
+    candidates = np.vstack(
+        [proposing.candidates(_CANDIDATES, evidence, rng), space.corners(_CANDIDATES // 8, rng)]
+    )
+    distance = nearest_distance(space.positions(candidates), space.positions(evidence.tried))
     candidates = candidates[distance >= min(max(spacing * distance.max(), _SAME_POINT), distance.max())]
     with np.errstate(all="ignore"):
         uncertainty = measure(ensemble.predict(candidates))
