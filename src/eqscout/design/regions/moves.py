@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import TypeAlias
 
@@ -18,7 +19,12 @@ _DESCENT_STEPS = 100
 _DIFFERENCE = 1e-6
 _TOUCHING = 1e-6
 _AT_A_BOUND = 1e-11
+_STALLED = 1e-8
 _UNDEFINED = 1e30
+
+
+class _StalledError(Exception):
+    """At the limit of rounding, SLSQP would spend all of its remaining steps on the spot."""
 
 
 def restored(rules: Rules, shares: Floats, free: Bools | None = None) -> Floats:
@@ -94,20 +100,29 @@ def descended(rules: Rules, cost: Cost, start: Floats, tolerance: float, free: B
             "jac": lambda at: slopes(tuple(at))[1:][which],
         }
 
+    path = [start]
+
+    def stop_if_stalled(at: Floats) -> None:
+        path.append(at.copy())
+        if len(path) > 2 and np.ptp(path[-3:], axis=0).max() < _STALLED:
+            raise _StalledError
+
     moves = True if free is None else free
     kinds = {"eq": rules.having("="), "ineq": ~rules.having("=")}
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    with warnings.catch_warnings(), np.errstate(all="ignore"), suppress(_StalledError):
         warnings.filterwarnings("ignore", "Values in x were outside bounds")
         found = minimize(
             lambda at: values(tuple(at))[0],
             start,
             jac=lambda at: slopes(tuple(at))[0].copy(),
             method="SLSQP",
+            callback=stop_if_stalled,
             bounds=np.column_stack([np.where(moves, 0.0, start), np.where(moves, 1.0, start)]),
             constraints=[condition(kind, which) for kind, which in kinds.items() if which.any()],
             options={"maxiter": _DESCENT_STEPS, "ftol": tolerance},
         )
-    end = np.clip(found.x, 0, 1) if np.isfinite(found.x).all() else start
+        path.append(found.x)
+    end = np.clip(path[-1], 0, 1) if np.isfinite(path[-1]).all() else start
     return np.where(np.minimum(end, 1 - end) < _AT_A_BOUND, np.round(end), end)
 
 
