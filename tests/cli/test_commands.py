@@ -99,7 +99,7 @@ def test_a_bad_cell_is_named_by_its_row_in_the_file(eqscout, folder):
     [
         ("discovre", "discover"),
         ("discover --formula x", "--var"),
-        ("discover --var x=1:2", "exactly one of --formula and --function"),
+        ("discover --var x=1:2", "exactly one of --formula, --function and --command"),
         ("discover --var x=1:2 --formula x --function a:b", "exactly one of"),
         ("discover --var x --formula x", "must be NAME=LOW:HIGH"),
         ("discover --var 1:2 --formula x", "must be NAME=LOW:HIGH"),

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from eqscout.benchmarks import measured, peers
+from eqscout.benchmarks.durability import durability_cases
 from eqscout.benchmarks.laws import Law, catalogue
 from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
@@ -140,6 +141,12 @@ SUITES = {
         measured.measured_cases,
         pass_totals,
         measured.check_needs,
+    ),
+    "durability": Suite(
+        "campaign files: kills, 8 processes at once, and the times of commands (use --workers 1)",
+        Settings(),
+        durability_cases,
+        pass_totals,
     ),
     "speed": Suite(
         "candidates a second, beside pyoperon and the stackgp package",

@@ -1,184 +1,325 @@
-"""A campaign in memory: ask for points, tell their results, see where it stands."""
+"""A campaign: ask for points, tell their results, see where it stands.
 
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
-from itertools import chain, count
-from typing import Any
+Only what searches or builds tables loads the numerical libraries, so that telling is quick.
+"""
 
-import numpy as np
-import pandas as pd
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from eqscout.arrays import Floats
-from eqscout.campaign.log import Log, Proposal
-from eqscout.campaign.progress import Listener, Progress
-from eqscout.campaign.result import Result, Status
-from eqscout.campaign.settings import Settings
-from eqscout.campaign.standing import Standing, advance, conclude, propose
-from eqscout.design.evidence import Evidence
-from eqscout.design.space import Ranges, Space
-from eqscout.design.strategies import STARTING_POINTS, resolve_strategy
+from eqscout.campaign import telling
+from eqscout.campaign.log import Action, Entry, Log, Proposal, new_settings
+from eqscout.campaign.store import Store
 from eqscout.design.values import whole_number
-from eqscout.design.verdict import counted
-from eqscout.errors import InputError
-from eqscout.search.engine import Engine
-from eqscout.search.islands import SearchProgress
-from eqscout.search.outcome import Outcome
-from eqscout.search.searcher import search
+from eqscout.errors import InputError, UnknownNameError
 
-_SEARCHING, _CHOOSING = range(2)
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eqscout.campaign.goal_result import CampaignResult
+    from eqscout.campaign.importing import Imported
+    from eqscout.campaign.planner import Planner
+    from eqscout.campaign.progress import Listener
+    from eqscout.campaign.result import Status
+    from eqscout.campaign.sheets import Table
+    from eqscout.design.optimum import Recommendation
+    from eqscout.design.space import Ranges, Space
+    from eqscout.search.engine import Engine
+
+Path = str | os.PathLike[str]
+
+MOST_AT_ONCE = 10_000
+_UNCHANGED: Any = object()
 
 
 class Campaign:
     """Proposes experiments, takes their results, and says when a formula is confirmed.
 
-    `variables` maps each name to `(low, high)` or `(low, high, "log")`. The target is called `y` unless it
-    is given a name or a variable has that one. Proposals and results depend only on the settings and on the
-    order of asks and tells.
+    It lives in memory, or in a new `file` that `Campaign.open` opens again. Each call is on the disk when it
+    returns, and there is nothing to close. Proposals and results depend only on the settings and the log.
+
+    The target is called `y` unless it is given a name or a variable has that one. `measurements` is a table
+    of earlier ones to start from. `error_bars` is the standard deviation of results that are told without
+    one, or the column of `measurements` that holds theirs.
     """
 
     def __init__(
         self,
-        variables: Ranges,
+        variables: "Ranges" = None,
         *,
+        file: Path | None = None,
         target: str | None = None,
-        engine: str | Engine = "auto",
+        constraints: Iterable[str] | None = (),
+        pool: Any = None,
+        goal: str | float | None = None,
+        error_bars: float | str | None = None,
+        measurements: "Table | None" = None,
+        engine: "str | Engine" = "auto",
         strategy: str = "auto",
         operators: Iterable[str] | None = None,
         seed: int = 0,
         jobs: int | None = None,
-        progress: Listener | None = None,
+        progress: "Listener | None" = None,
     ) -> None:
-        self.space = Space.from_ranges(variables)
-        self.target = target_name(target, self.space.names)
-        self._settings = Settings.checked(engine, operators, seed, jobs)
-        self._strategy = resolve_strategy(strategy)
-        self._listener = progress
-        self._log = Log()
-        # Rounds build only on rounds that an ask used, so looking at the result changes nothing later.
-        self._used: Standing | None = None
-        self._latest: Standing | None = None
+        from eqscout.campaign.importing import new_results
+        from eqscout.campaign.plan import check_storable, plain_settings, target_name
+        from eqscout.campaign.sheets import read_sheet
+        from eqscout.design.space import Space
+        from eqscout.search.registry import resolve_engine
+
+        space = Space.from_ranges(variables, constraints, pool)
+        column = error_bars if isinstance(error_bars, str) and measurements is not None else None
+        settings = {
+            "variables": space.names,
+            "space": space.to_dict(),
+            "target": target_name(target, space.names),
+        }
+        settings |= plain_settings(engine, strategy, operators, seed, None if column else error_bars, goal)
+        self._attach(file, jobs, progress, resolve_engine(engine))
+        if file is not None:
+            check_storable(resolve_engine(engine))
+        entries = [new_settings(settings)]
+        if measurements is not None:
+            log = Log().extended(entries)
+            entries += new_results(
+                log, read_sheet(log, measurements, error_bars=column, with_ids=False)
+            ).results
+        self.store.create(entries)
+
+    @classmethod
+    def open(cls, file: Path, *, jobs: int | None = None, progress: "Listener | None" = None) -> "Campaign":
+        """The campaign in a file. Any number of processes may have it open."""
+        campaign = cls.__new__(cls)
+        campaign._attach(os.fspath(file), jobs, progress, None)
+        campaign.log()
+        return campaign
 
     def ask(self, n: int = 1) -> list[Proposal]:
-        """Propose `n` points that differ from each other and from all earlier ones."""
-        n = whole_number("n", n, at_least=1)
-        evidence = self._evidence()
-        standing = self._stand(evidence) if len(evidence.values) >= STARTING_POINTS else None
-        if standing and standing.outcome.interrupted:
-            raise KeyboardInterrupt
-        ids = range(len(self._log.asked) + 1, len(self._log.asked) + 1 + n)
-        for id in ids:
-            rng = np.random.default_rng(self._seed(_CHOOSING, id))
-            point = propose(self._strategy, evidence, standing, rng)
-            evidence = replace(evidence, pending=np.vstack([evidence.pending, point]))
-        self._log.ask(map(tuple, evidence.pending[-n:].tolist()))
-        self._used = standing
-        return [self._proposal(id) for id in ids]
+        """Propose `n` points, or as many as a grid or a pool has left.
 
-    def tell(self, id: int, value: float | None = None, *, failed: bool = False) -> None:
-        """Record the result of a proposal, or that its run failed. This starts no search."""
-        self._log.tell(id, value, failed)
-        self._report(0.0, measurement=self._proposal(id).point, value=self._log.told[id])
+        They differ from each other and from all earlier ones, unless `repeats` says otherwise.
+        """
+        if whole_number("n", n, at_least=1) > MOST_AT_ONCE:
+            raise InputError(f"At most {MOST_AT_ONCE:,} points can be asked for at once, not {n:,}.")
+        self.store.database.check_access("write")
+        return self.planner.ask(int(n))
 
-    def result(self) -> Result:
+    def ask_again(self, *ids: int) -> list[Proposal]:
+        """Propose the settings of earlier runs, to retry or to replicate them. This starts no search."""
+        with self.store.transaction("write") as now:
+            runs, settable = (
+                [telling.known_run(now.log, id) for id in ids],
+                telling.space_of(now.log).settings,
+            )
+            points = (now.log.results.get(run[0].id, run[0]).point for run in runs)
+            places = (settable([point.get(name, 0) for name in now.log.names]) for point in points)
+            asked = [Entry(Action.ASKED, id, place) for id, place in enumerate(places, now.log.next_id)]
+            now.append(asked)
+        return now.log.proposals(asked)
+
+    def tell(
+        self,
+        id: int,
+        value: float | None = None,
+        *,
+        error_bar: float | None = None,
+        failed: bool = False,
+        impossible: bool = False,
+        at: Mapping[str, float] | None = None,
+        note: str | None = None,
+    ) -> None:
+        """Record the result of a proposal. This starts no search.
+
+        `at` holds the settings that were not as asked, and the recorded variables. A run that `failed` may be
+        tried again, while the neighbourhood of an `impossible` one is avoided.
+        """
+        id = telling.checked_id(id)
+        self._record(telling.report(id, value, error_bar, failed, impossible, at, note))
+
+    def add(
+        self,
+        at: Mapping[str, float],
+        value: float | None = None,
+        *,
+        error_bar: float | None = None,
+        failed: bool = False,
+        impossible: bool = False,
+        note: str | None = None,
+    ) -> int:
+        """Record a result that was not asked for, and return its new id."""
+        return self._record(telling.report(None, value, error_bar, failed, impossible, at, note))
+
+    def correct(
+        self,
+        id: int,
+        value: float | None = None,
+        *,
+        error_bar: float | None = None,
+        failed: bool = False,
+        impossible: bool = False,
+        at: Mapping[str, float] | None = None,
+        note: str | None = None,
+    ) -> None:
+        """Replace what is given of a result, or bring back a withdrawn one. The old one stays in the log."""
+        old = telling.last_result(self.log(), id)
+        if not (failed or impossible):
+            if value is None:
+                value, failed, impossible = (
+                    old.value,
+                    old.action is Action.FAILED,
+                    old.action is Action.IMPOSSIBLE,
+                )
+            error_bar = old.error_bar if error_bar is None else error_bar
+        self._record(telling.report(id, value, error_bar, failed, impossible, at, note), correcting=True)
+
+    def withdraw(self, *ids: int, note: str | None = None) -> None:
+        """Leave results out from now on, or cancel pending runs. They stay in the log."""
+        with self.store.transaction("write") as now:
+            now.append(
+                [telling.withdrawal(now.log, id, note) for id in dict.fromkeys(map(telling.checked_id, ids))]
+            )
+
+    def tell_from(
+        self, table: "Table", *, error_bars: str | None = None, new: bool = False, correct: bool = False
+    ) -> "Imported":
+        """Record the results in a filled sheet, or in any table with the variables and the target.
+
+        A bad row rejects them all, and rows that are on record add nothing. `error_bars` names their column.
+        With `new`, a column of ids is not taken for this campaign's. With `correct`, rows replace results.
+        """
+        from eqscout.campaign.importing import new_results
+        from eqscout.campaign.sheets import read_sheet
+
+        sheet = read_sheet(self.log(), table, error_bars=error_bars, with_ids=not new)
+        with self.store.transaction("write") as now:
+            imported = new_results(now.log, sheet, correcting=correct)
+            now.append(imported.results)
+        return imported
+
+    def write_sheet(self, path: Path, proposals: Iterable[Proposal] | None = None) -> None:
+        """Write the pending runs, or these, to a .csv or .xlsx file with an empty column for the results."""
+        from eqscout.campaign.importing import check_replaceable
+        from eqscout.campaign.sheets import blank_sheet
+        from eqscout.tables import write_sheet
+
+        check_replaceable(self.log(), path)
+        write_sheet(path, *blank_sheet(self.log(), self.pending if proposals is None else proposals))
+
+    def export(self, path: Path, what: str = "runs") -> None:
+        """Write the "runs", the "points" alone, the whole "log" or the "formulas" to a .csv or .xlsx file."""
+        from eqscout.campaign.export import EXPORTS
+        from eqscout.tables import write_sheet
+
+        if what not in EXPORTS:
+            raise UnknownNameError.among("table", what, EXPORTS)
+        if self.store.database.path and os.path.exists(path) and self.store.database.path.samefile(path):
+            raise InputError(f"{os.fspath(path)!r} is the campaign itself. Choose another name.")
+        with self.store.transaction("read") as now:
+            grid = EXPORTS[what](now)
+        write_sheet(path, *grid)
+
+    def change(
+        self,
+        variables: Mapping[str, Any] | None = None,
+        *,
+        goal: str | float | None = _UNCHANGED,
+        error_bars: float = _UNCHANGED,
+    ) -> None:
+        """Widen the ranges of some `variables`, set or drop the `goal`, or set the usual error bar."""
+        from eqscout.design.goal import Goal
+
+        changes: dict[str, Any] = {}
+        if goal is not _UNCHANGED:
+            changes["goal"] = None if goal is None else Goal.read(goal).to_text()
+        if error_bars is not _UNCHANGED:
+            changes["error_bars"] = telling.optional_error_bar(error_bars, "The error bar")
+        with self.store.transaction("write") as now:
+            if variables:
+                changes["space"] = telling.space_of(now.log).widened(variables).to_dict()
+            if changes := {name: value for name, value in changes.items() if value != now.log.setting(name)}:
+                now.append([new_settings(changes)])
+            telling.check_error_bars(now.log, [(f"Run {entry.id}", entry) for entry in now.log.measured])
+
+    def result(self) -> "CampaignResult":
         """Search, if new measurements call for it, and report. Ctrl-C gives the best so far."""
-        try:
-            evidence = self._evidence()
-            if not len(evidence.values):
-                told = len(evidence.failed)
-                reason = f"All {told} measurements failed." if told > 1 else "No measurement has succeeded."
-                reason += " There is nothing to fit yet."
-                return Result(None, None, "unconfirmed", reason, self.target, self.points)
-            standing = self._stand(evidence)
-            if not standing.outcome.interrupted:
-                return conclude(standing, evidence, self.target, self.points)
-        except KeyboardInterrupt:
-            pass
-        return self.best_so_far()
+        return self.planner.result()
 
-    def best_so_far(self) -> Result:
+    def best_so_far(self) -> "CampaignResult":
         """The result of a run that was interrupted. This starts no search."""
-        standing = self._latest
-        ending = "This is the best formula so far." if standing else "No search had finished."
-        reason = f"Stopped after {counted(len(self._log.told), 'measurement')}. {ending}"
-        if standing:
-            return conclude(standing, self._evidence(), self.target, self.points, interruption=reason)
-        return Result(None, None, "interrupted", reason, self.target, self.points)
+        return self.planner.best_so_far()
+
+    def recommend(
+        self,
+        goal: str | float | None = None,
+        *,
+        level: float = 0.95,
+        fixed: Mapping[str, float] | None = None,
+    ) -> "Recommendation":
+        """The settings at which the formula is at its "max" or "min", or nearest to a value.
+
+        The goal is by default the campaign's. `fixed` holds some variables at given values.
+        """
+        return self.planner.recommend(goal, level, fixed)
+
+    def log(self) -> Log:
+        """All that has been asked and told."""
+        return self.store.log()
 
     @property
-    def status(self) -> Status:
+    def status(self) -> "Status":
         return self.result().status
 
     @property
     def pending(self) -> list[Proposal]:
         """The proposals that have no result yet."""
-        return [self._proposal(id) for id in self._log.pending]
+        log = self.log()
+        return log.proposals(log.pending)
 
     @property
-    def points(self) -> pd.DataFrame:
-        """One row for each result, in the order told. The target is NaN where a run failed."""
-        rows = np.column_stack([self._points(self._log.told), list(self._log.told.values())])
-        return pd.DataFrame(rows, columns=[*self.space.names, self.target])
+    def points(self) -> "pd.DataFrame":
+        """One row for each result, in the order told. The target is NaN where a run gave no value."""
+        from eqscout.campaign.evidence import points_of
 
-    def _stand(self, evidence: Evidence) -> Standing:
-        latest = self._latest
-        if latest is None or latest.told != len(self._log.told) or latest.outcome.interrupted:
-            latest = self._latest = advance(self._used, evidence, partial(self._search, evidence))
-            self._report(1.0)
-        return latest
+        return points_of(self.log())
 
-    def _search(self, evidence: Evidence, **warm: Any) -> Outcome:
-        def report(progress: SearchProgress) -> None:
-            self._report(progress.fraction, scored=progress.candidates)
+    @property
+    def ids(self) -> list[int]:
+        """The id of each row of `points`."""
+        return list(self.log().results)
 
-        return search(
-            replace(evidence.problem, operators=self._settings.operators),
-            self._settings.engine,
-            seed=self._seed(_SEARCHING, len(evidence.values)),
-            jobs=self._settings.jobs,
-            progress=report if self._listener else None,
-            **warm,
-        )
+    @property
+    def space(self) -> "Space":
+        return telling.space_of(self.log())
 
-    def _report(
-        self,
-        fraction: float,
-        *,
-        scored: int = 0,
-        measurement: dict[str, float] | None = None,
-        value: float | None = None,
+    @property
+    def target(self) -> str:
+        return self.log().target
+
+    @property
+    def goal(self) -> str | None:
+        goal: str | None = self.log().setting("goal")
+        return goal
+
+    @cached_property
+    def planner(self) -> "Planner":
+        from eqscout.campaign.planner import Planner
+
+        return Planner(self.store, self._jobs, self._engine, self._listener)
+
+    def _attach(
+        self, file: Path | None, jobs: int | None, progress: "Listener | None", engine: "Engine | None"
     ) -> None:
-        if self._listener is None:
-            return
-        progress = Progress(len(self._log.told), fraction, scored, measurement=measurement, value=value)
-        if self._latest:
-            best, scored = self._latest.outcome.best, scored + self._latest.candidates
-            progress = replace(progress, candidates=scored, formula=best.formula, error=best.error)
-        self._listener(progress)
+        self._jobs = None if jobs is None else whole_number("jobs", jobs, at_least=1)
+        self._listener, self._engine = progress, engine
+        self.store = Store(file)
 
-    def _evidence(self) -> Evidence:
-        points, values = self._points(self._log.told), np.array(list(self._log.told.values()), dtype=float)
-        failed = np.isnan(values)
-        pending = self._points(self._log.pending)
-        return Evidence(self.space, points[~failed], values[~failed], points[failed], pending)
-
-    def _points(self, ids: Iterable[int]) -> Floats:
-        return np.array([self._log.point(id) for id in ids], dtype=float).reshape(-1, self.space.dimension)
-
-    def _proposal(self, id: int) -> Proposal:
-        return Proposal(id, dict(zip(self.space.names, self._log.point(id), strict=True)))
-
-    def _seed(self, purpose: int, step: int) -> np.random.SeedSequence:
-        return np.random.SeedSequence(self._settings.seed, spawn_key=(purpose, step))
-
-
-def target_name(target: object, variables: tuple[str, ...]) -> str:
-    """The name given, or else `y`, or else another that no variable has."""
-    if target is None:
-        defaults = chain(["y", "result"], (f"result{number}" for number in count(2)))
-        return next(name for name in defaults if name not in variables)
-    if not isinstance(target, str) or not target.strip():
-        raise InputError(f"The target's name must be text that is not empty, not {target!r}.")
-    if target in variables:
-        raise InputError(f"The target {target!r} has the name of a variable. Give it a name of its own.")
-    return target
+    def _record(self, given: Entry, *, correcting: bool = False) -> int:
+        with self.store.transaction("write") as now:
+            entry = telling.resolved(now.log, given, correcting=correcting)
+            entry = entry._replace(id=entry.id or now.log.next_id)
+            telling.check_error_bars(now.log, [(f"Run {entry.id}", entry)])
+            now.append([entry])
+        if self._listener:
+            self.planner.report_result(now.log, entry)
+        return entry.id

@@ -22,6 +22,8 @@ class Progress:
     """Set only in the one report made just after a measurement."""
     value: float | None = None
     """The result of that measurement, or NaN if it failed."""
+    note: str | None = None
+    """What was noted with it, such as the error of a command that failed."""
 
 
 Listener: TypeAlias = Callable[[Progress], None]

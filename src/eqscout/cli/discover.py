@@ -1,19 +1,23 @@
 """`eqscout discover`."""
 
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eqscout.cli import options
+from eqscout.cli import options, variables
 from eqscout.cli.output import print_measurements, print_result, stdout_to_stderr
 from eqscout.errors import InputError
 
 
 def discover(
-    var: Annotated[
-        list[str],
-        typer.Option(metavar="NAME=LOW:HIGH", help="A variable and its range. Add :log for a log scale."),
-    ],
+    var: variables.Var = None,
+    constraint: variables.Constraint = None,
+    pool: variables.Pool = None,
     formula: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Simulate an instrument that obeys this formula.")
     ] = None,
@@ -24,13 +28,25 @@ def discover(
         str | None,
         typer.Option(metavar="MODULE:NAME", help="Measure with this function, one keyword a variable."),
     ] = None,
-    target: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What to call the measured value. By default, y.")
+    command: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help='Measure with a program that prints its result: "./measure {m} {v}".'
+        ),
     ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="End a run of --command that takes longer.")
+    ] = None,
+    parallel: Annotated[int, typer.Option(metavar="N", min=1, help="Measurements to take at once.")] = 1,
+    campaign: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save each measurement here, and go on from what it holds."),
+    ] = None,
+    target: options.Target = None,
+    goal: variables.Goal = None,
+    error_bars: options.UsualErrorBar = None,
     engine: options.Engine = "auto",
-    strategy: Annotated[
-        str, typer.Option(metavar="NAME", help="How to choose experiments: auto, paper or random.")
-    ] = "auto",
+    strategy: options.Strategy = "auto",
     operators: options.Operators = None,
     max_points: Annotated[int, typer.Option(metavar="N", min=1, help="The most measurements to take.")] = 100,
     seed: options.Seed = 0,
@@ -38,32 +54,49 @@ def discover(
     as_json: options.Json = False,
 ) -> None:
     """Choose experiments until a formula is confirmed."""
-    ranges = options.variable_ranges(var)
-    if (formula is None) == (function is None):
-        raise InputError("Give exactly one of --formula and --function, to say what is measured.")
+    if [formula, function, command].count(None) != 2:
+        raise InputError("Give exactly one of --formula, --function and --command, to say what is measured.")
     if noise is not None and formula is None:
-        raise InputError("--noise goes with --formula only: a function's values are used as they are.")
+        raise InputError("--noise goes with --formula only: measured values are used as they are.")
+    if timeout is not None and command is None:
+        raise InputError("--timeout goes with --command only: a function cannot be stopped from outside.")
+
+    from eqscout.campaign import Campaign, MeasurementError
+    from eqscout.campaign.database import Database
+
+    earlier = Campaign.open(campaign) if campaign and Database(campaign).is_started() else None
+    is_declared = var or constraint or pool
+    space = earlier.space if earlier and not is_declared else variables.read_space(var, constraint, pool)
 
     from eqscout import api
-    from eqscout.campaign import MeasurementError
+    from eqscout.campaign.command import Command
+    from eqscout.campaign.measuring import Measure
     from eqscout.cli.instruments import imported_instrument, simulated_instrument
     from eqscout.cli.progress import live_progress
 
     try:
-        with stdout_to_stderr():
+        with stdout_to_stderr(), _ending_as_by_ctrl_c():
+            measure: Measure
             if formula is not None:
-                measure = simulated_instrument(formula, ranges, noise or 0.0, seed)
+                taken = len(earlier.ids) if earlier else 0
+                measure = simulated_instrument(formula, space, noise or 0.0, seed, taken)
+            elif command is not None:
+                measure = Command(command, space.settable, space.recorded, timeout)
             else:
                 measure = imported_instrument(str(function))
             with live_progress() as progress:
                 result = api.discover(
                     measure,
-                    ranges,
+                    space,
                     target=target,
+                    goal=goal,
+                    error_bars=error_bars,
                     engine=engine,
                     strategy=strategy,
                     operators=options.operator_names(operators),
                     max_points=max_points,
+                    campaign=campaign,
+                    parallel=parallel,
                     seed=seed,
                     jobs=jobs,
                     progress=progress,
@@ -72,3 +105,18 @@ def discover(
         print_measurements(error.points, str(error), as_json=as_json)
         raise
     print_result(result, as_json=as_json, with_front=False)
+
+
+@contextmanager
+def _ending_as_by_ctrl_c() -> Iterator[None]:
+    """When a scheduler or a closed terminal ends the run, the programs that it started must end too."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    in_charge = threading.current_thread() is threading.main_thread()
+    handled = [number for number in numbers if in_charge and signal.getsignal(number) is signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -10,19 +10,26 @@ from typing import TypeAlias
 
 import numpy as np
 
+from eqscout.design.space import Space
 from eqscout.errors import InputError, UnknownNameError
 from eqscout.formula import Formula
 
 Instrument: TypeAlias = Callable[..., float]
 
 
-def simulated_instrument(text: str, variables: Iterable[str], noise: float, seed: int) -> Instrument:
-    """Measures a formula, with Gaussian noise whose standard deviation is `noise` times the value."""
+def simulated_instrument(text: str, space: Space, noise: float, seed: int, taken: int) -> Instrument:
+    """Measures a formula, with Gaussian noise whose standard deviation is `noise` times the value.
+
+    A resumed run has `taken` measurements already, and its noise goes on from there.
+    """
     if not 0 <= noise < math.inf:
         raise InputError(f"--noise must be 0 or more, such as 0.01 for 1%, not {noise}.")
-    law = Formula.parse(text, variables)
+    if space.recorded:
+        raise InputError(f"--formula cannot simulate {space.recorded[0]!r}, which is recorded and not set.")
+    law = Formula.parse(text, space.names)
     # A stream of its own, so that the noise is unrelated to the points that the same seed chooses.
     generator = np.random.default_rng([seed, *b"noise"])
+    generator.standard_normal(taken)
 
     def measure(**point: float) -> float:
         return float(law.predict(point)[0]) * (1 + noise * generator.standard_normal())

@@ -16,33 +16,34 @@ from eqscout.kernels.jit import on_first_compile
 
 
 @contextmanager
-def live_progress() -> Iterator[Callable[[Progress], None]]:
+def live_progress(*, with_formulas: bool = True) -> Iterator[Callable[[Progress], None]]:
     """Gives the `progress` callback for `fit` or `discover`."""
     console = Console(stderr=True)
-    display = _Display(console)
+    display = _Display(console, with_formulas)
     live = Live(display.spinner, console=console, transient=True, refresh_per_second=8)
     with live if console.is_interactive else nullcontext(), on_first_compile(display.announce_compilation):
         yield display.update
 
 
 class _Display:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, with_formulas: bool) -> None:
         self.spinner = Spinner("line", Text("Starting"))
-        self._console = console
+        self._console, self._with_formulas = console, with_formulas
         self._formula: Formula | None = None
 
     def announce_compilation(self) -> None:
         self._print("Compiling the search for this machine. Later runs will reuse the result.", "yellow")
 
     def update(self, progress: Progress) -> None:
-        if progress.formula is not None and progress.formula != self._formula:
+        if self._with_formulas and progress.formula is not None and progress.formula != self._formula:
             self._formula = progress.formula
             error = "" if progress.error is None else f"  (RMS error {progress.error:.3g})"
             self._print(f"     best so far: {progress.formula}{error}", "cyan")
         if progress.measurement is not None and progress.value is not None:
             settings = "  ".join(f"{name}={value:<9.5g}" for name, value in progress.measurement.items())
             outcome = f"{progress.value:.6g}" if math.isfinite(progress.value) else "failed"
-            self._print(f"{progress.points:>3}  {settings} -> {outcome}")
+            note = f" ({' '.join(progress.note.splitlines())})" if progress.note else ""
+            self._print(f"{progress.points:>3}  {settings} -> {outcome}{note}")
         self.spinner.update(
             text=Text(f"Searching: {progress.fraction:.0%}, {progress.candidates:,} formulas")
         )
