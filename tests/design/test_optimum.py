@@ -141,6 +141,15 @@ def test_a_recommendation_is_awaited_retried_once_and_then_given_up():
         assert 0.02 <= np.linalg.norm(goal_point(MAX, estimate, replace(evidence, **troubled)) - top) < 0.2
 
 
+def test_beside_an_impossible_optimum_a_proven_setting_is_recommended():
+    space, beside = Space.from_ranges({"x": (0, 1)}), 0.87
+    for last, notes in ((0.6, "proved impossible"), (beside, "Measured there")):
+        estimate, evidence = measured("x", space, [[0.1], [0.3], [0.5], [last]])
+        found = recommend(MAX, estimate, replace(evidence, impossible=np.array([[0.93], [1.0]])))
+        assert notes in str(found)
+    assert found.point == {"x": beside}
+
+
 @pytest.mark.parametrize(("given", "aim"), [(" Maximize", "max"), ("min", "min"), ("-2.5", -2.5), (0, 0)])
 def test_a_goal_is_read_and_stored_as_text(given, aim):
     assert Goal.read(given) == Goal.read(Goal.read(given).to_text()) == Goal(aim)

@@ -18,6 +18,7 @@ _SAMPLES = 2048
 _STARTS = 4
 _MEASURED_STARTS = 2
 _APART = 0.2
+_CLOSE_ENOUGH = 0.05
 _NEIGHBOURS = 128
 _REACHES = (0.6, 0.3, 0.1, 0.03, 0.01)
 _TOLERANCE = 1e-14
@@ -50,11 +51,33 @@ def best_settings(goal: Goal, formula: Formula, evidence: Evidence, space: Space
     costs = shortfall(points)
     if not np.isfinite(costs).any():
         raise InputError(f"{formula} has no finite value at any setting that is allowed and possible.")
-    size = min(abs(evidence.predict(formula, points[[costs.argmin()]])[0]), np.ptp(evidence.values))
-    typical = np.median(np.abs(evidence.values - np.median(evidence.values)))
-    tied = points[costs <= costs.min() + _TIE * max(size, 1e-3 * typical)]
+    best = evidence.predict(formula, points[[costs.argmin()]])[0]
+    tied = points[costs <= costs.min() + _tie(best, evidence)]
     distances = nearest_distance(space.positions(tied), space.positions(evidence.measured))
-    return np.asarray(tied[distances.argmin()])
+    return _on_safe_ground(tied[distances.argmin()], points[np.isfinite(costs)], shortfall, evidence)
+
+
+def borders_the_impossible(point: Floats, evidence: Evidence) -> bool:
+    space = evidence.space
+    return bool(nearest_distance(space.positions(point[None]), space.positions(evidence.impossible)) < _APART)
+
+
+def _on_safe_ground(
+    point: Floats, options: Floats, shortfall: Callable[[Floats], Floats], evidence: Evidence
+) -> Floats:
+    """Next to impossible settings, a measured option close by is better than edging ever nearer to them."""
+    if not borders_the_impossible(point, evidence):
+        return point
+    space, unit = evidence.space, evidence.space.positions(options)
+    proven = nearest_distance(unit, space.positions(evidence.measured)) < _TIE
+    options = options[proven & (nearest_distance(unit, space.positions(point[None])) < _CLOSE_ENOUGH)]
+    return np.asarray(options[shortfall(options).argmin()]) if len(options) else point
+
+
+def _tie(value: float, evidence: Evidence) -> float:
+    """The difference from a value that is not worth having, whatever the target's offset and units."""
+    typical = np.median(np.abs(evidence.values - np.median(evidence.values)))
+    return float(_TIE * max(min(abs(value), np.ptp(evidence.values)), 1e-3 * typical))
 
 
 def _best_apart(points: Floats, costs: Floats, count: int, space: Space) -> list[Floats]:
@@ -89,6 +112,8 @@ def _improved(
         return np.asarray(options[shortfall(options).argmin()])
 
     def descend(point: Floats, hold_dials: bool) -> Floats:
+        if not isinstance(goal.aim, str) and shortfall(point[None])[0] <= _tie(goal.aim, evidence) / 10:
+            return point
         free = ~rules.discrete if hold_dials else None
         end = descended(rules, smooth_cost, rules.to_unit(point[space.is_settable]), _TOLERANCE, free)
         return best_of(point, space.nearest(space.completed(rules.from_unit(end[None]))))

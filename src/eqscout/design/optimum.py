@@ -9,7 +9,7 @@ import numpy as np
 
 from eqscout.arrays import Bools, Floats
 from eqscout.design.agreement import tolerance
-from eqscout.design.best_settings import best_settings
+from eqscout.design.best_settings import best_settings, borders_the_impossible
 from eqscout.design.distances import squared_distances
 from eqscout.design.evidence import Evidence
 from eqscout.design.goal import Goal
@@ -38,7 +38,7 @@ class Recommendation:
     """With `measurement_low`, an interval for one new measurement there."""
     level: float
     measured: float | None
-    """The mean of the results at these settings, or at ones that the law cannot tell from them."""
+    """The mean of the results at these settings, or at ones that a measurement cannot tell from them."""
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
@@ -86,6 +86,8 @@ def recommend(
         notes.append("The prediction is far beyond every result so far. Measure it before relying on it.")
     elif row["outside"] and not len(results):
         notes.append("These settings lie beyond the measured ones, so the formula is extrapolated.")
+    if borders_the_impossible(point, evidence) and not len(results):
+        notes.append("These settings are close to ones that proved impossible.")
     if not set(space.settable) & set(formula.variables):
         notes.append("The formula depends on no variable that can be set, so any settings do as well.")
     if readings := {
@@ -139,12 +141,12 @@ def _best(goal: Goal, estimate: "Estimate", evidence: Evidence, fixed: Mapping[s
 
 
 def _stand_for(point: Floats, others: Floats, estimate: "Estimate", evidence: Evidence) -> Bools:
-    """Which of the others are so near the point that the law, within its error, is the same there."""
+    """Which of the others are so near the point that a measurement could not tell the law there apart."""
     space = evidence.space
     near = np.abs(space.positions(others) - space.positions(point[None])).max(axis=1) <= _SAME_PLACE
     here = evidence.predict(estimate.formula, point[None])
     there = evidence.predict(estimate.formula, space.completed(others[:, space.is_settable]))
-    error = estimate.deviation(_table(point, evidence))
+    error = np.hypot(estimate.deviation(_table(point, evidence)), estimate.noise.at(here))
     return np.asarray(near & (np.abs(there - here) <= np.fmax(error, tolerance(here, evidence.values))))
 
 
