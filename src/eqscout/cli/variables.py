@@ -1,5 +1,6 @@
 """The options that declare a space, and the reading of their text."""
 
+import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -129,4 +130,7 @@ def _pool_columns(path: Path, variables: dict[str, Any]) -> dict[str, list[float
             if (number := row.number(column)) is None:
                 raise InputError(f"{column!r} is empty in {row.place}: a pool's rows must be complete.")
             numbers[name].append(number)
+    adds_up = (len(x) > 3 and x[-1] and math.isclose(sum(x[:-1]), x[-1]) for x in numbers.values())
+    if len(numbers) > 1 and all(adds_up):
+        raise InputError(f"The pool's last row, {table.rows[-1].place}, is a total of the others: delete it.")
     return numbers
