@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqscout.arrays import Floats, Record, Records
+from eqscout.arrays import Floats, Ints, Records
 from eqscout.kernels.jit import kernel
 from eqscout.kernels.program import ADD, FREE, MUL, append
 
@@ -42,7 +42,7 @@ class EarlyEnd:
         self._allowed = len(np.unique(target)) >= _TELLING_VALUES
         self._shortest, self._shrunk_at = math.inf, math.inf
 
-    def is_due(self, generation: int, exact_sizes: list[int]) -> bool:
+    def is_due(self, generation: int, exact_sizes: Ints) -> bool:
         if (shortest := min(exact_sizes, default=math.inf)) < self._shortest:
             self._shortest, self._shrunk_at = shortest, generation
         return self._allowed and generation >= self._shrunk_at + _GENERATIONS_TO_SHRINK
@@ -51,7 +51,7 @@ class EarlyEnd:
 @kernel
 def _append_lines(programs: Records, scales: Floats, offsets: Floats) -> None:
     for index in range(len(programs)):
-        program: Record = programs[index]
+        program = programs[index]
         result = program.length - 1
         scaled = append(program, MUL, append(program, FREE, 0, 0, scales[index]), result, 0.0)
         append(program, ADD, scaled, append(program, FREE, 0, 0, offsets[index]), 0.0)

@@ -69,14 +69,7 @@ def evolve(
         elites = rules.elites if progress.generation else 0
         for index in range(elites):
             brood[born + index] = survivors[index]
-        select(
-            brood[: born + elites],
-            rules.by_chance,
-            survivors,
-            population.fitness,
-            population.order,
-            generator,
-        )
+        select(brood[: born + elites], rules, survivors, population.fitness, population.order, generator)
         if rules.space_partition:
             record_visits(partition, survivors)
         progress.generation, progress.individuals = progress.generation + 1, progress.individuals + born

@@ -10,6 +10,7 @@ from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.random import Generator
 from eqscout.search.bandit import epsilon_greedy_arm, has_stopped_exploring, upper_confidence_arm
 from eqscout.search.gep.chromosome import ARGUMENTS, new_individuals
+from eqscout.search.gep.selection import reward
 from eqscout.search.gep.settings import GEP
 
 
@@ -19,7 +20,7 @@ class Partition(NamedTuple):
     tree: Ints  # by node: its first child, which the others follow by symbol; or, for a leaf, ~subspace
     prefixes: Ints  # (k, longest prefix + 1), each ended by -1
     visits: Floats  # (k,)
-    rewards: Floats  # (k,): 1/(1 + fitness) of the best individual
+    rewards: Floats  # (k,): of the best individual
     best: Records  # (k,)
 
 
@@ -64,7 +65,7 @@ def record_visits(partition: Partition, individuals: Records) -> None:
         partition.visits[subspace] += 1
         if individual.fitness <= partition.best[subspace].fitness:
             partition.best[subspace] = individual
-            partition.rewards[subspace] = 1.0 / (individual.fitness + 1.0)
+            partition.rewards[subspace] = reward(individual.fitness)
 
 
 @subroutine

@@ -22,7 +22,7 @@ _ELITES = 0.05
 _BY_CHANCE = 0.10
 _SYMBOLS = ARGUMENTS + len(OPERATORS) + MOST_ADFS + 2  # all variables share the last place
 
-_SWITCHES = ("space_partition", "linear_scaling")
+_SWITCHES = ("space_partition", "linear_scaling", "roulette")
 _REAL_SETTINGS = ("mutation_rate", "recombination_rate", "exploration", "switch_threshold", "epsilon")
 _RULES = np.dtype(
     [

@@ -49,9 +49,7 @@ class GEPRun:
     def exchange(self) -> bool:
         """The runs share nothing."""
         fitness = np.min([island.population.front["fitness"] for island in self.islands], axis=0)
-        return self._early_end.is_due(
-            self._generation, np.flatnonzero(fitness <= self._rules["exact"]).tolist()
-        )
+        return self._early_end.is_due(self._generation, np.flatnonzero(fitness <= self._rules["exact"]))
 
     def programs(self) -> Records:
         individuals = self._nearest_the_front(_POOL)

@@ -1,11 +1,11 @@
 """The settings of the four GEP engines. Importing them does not import numba."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from eqscout.errors import InputError
+from eqscout.errors import InputError, UnknownNameError
 from eqscout.search.engine import Run, State, check_setting
 from eqscout.search.problem import Problem
 
@@ -13,6 +13,7 @@ LONGEST_CHROMOSOME = 192
 LONGEST_PROGRAM = 124
 """It leaves room for a scale and an offset."""
 MOST_ADFS = 8
+_SELECTIONS = ("rank", "roulette")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,8 @@ class GEP:
     """The chance that one position of a chromosome is drawn again."""
     recombination_rate: float = 0.7
 
+    selection: Literal["rank", "roulette"] | None = None
+    """By default that of each source: rank for SP-GEP, and the roulette wheel for canonical GEP."""
     constants: int = 10
     """The size of each chromosome's pool of random constants. With 0 there is no constant terminal."""
     exact_constants: bool = True
@@ -58,6 +61,8 @@ class GEP:
         for switch in ("space_partition", "adf", "exact_constants", "linear_scaling", "mixed_prefixes"):
             if not isinstance(value := getattr(self, switch), bool | np.bool_):
                 raise InputError(f"GEP's {switch} must be True or False, not {value!r}.")
+        if self.selection not in (None, *_SELECTIONS):
+            raise UnknownNameError.among("selection", self.selection, _SELECTIONS)
         for rate in ("mutation_rate", "recombination_rate", "epsilon"):
             check_setting(self, rate, 0, 1, noun="a probability")
         for weight in ("exploration", "switch_threshold"):
@@ -75,6 +80,10 @@ class GEP:
     @property
     def name(self) -> str:
         return ("sp-" if self.space_partition else "") + "gep" + ("-adf" if self.adf else "")
+
+    @property
+    def roulette(self) -> bool:
+        return self.selection == "roulette" if self.selection else not self.space_partition
 
     def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
         from eqscout.search.gep.run import GEPRun

@@ -8,12 +8,13 @@ from eqscout.arrays import Ints, Records
 from eqscout.kernels.evaluate import new_values
 from eqscout.kernels.jit import kernel
 from eqscout.kernels.pareto import pareto_ranks
-from eqscout.kernels.program import ADD, FREE, MAX_LENGTH, MUL, append, new_programs
+from eqscout.kernels.program import MAX_LENGTH, new_programs
 from eqscout.kernels.random import new_generator
 from eqscout.kernels.rows import Rows, make_rows
 from eqscout.kernels.scoring import ROUNDING
 from eqscout.search.engine import State
 from eqscout.search.problem import Problem
+from eqscout.search.scaling import EarlyEnd, ScaledTarget
 from eqscout.search.stackgp.budget import MOST_ROWS, Budget, budget_for
 from eqscout.search.stackgp.evolution import evolve
 from eqscout.search.stackgp.genome import decode
@@ -21,10 +22,6 @@ from eqscout.search.stackgp.population import new_population
 from eqscout.search.stackgp.rules import new_rules
 from eqscout.search.stackgp.settings import StackGP
 from eqscout.search.stackgp.warm_start import seeds_of, state_of
-
-_TELLING_VALUES = 4
-"""Scale and offset fit any two values of the target, and a third leaves a single check."""
-_GENERATIONS_TO_SHRINK = 300
 
 
 class IndependentRun:
@@ -69,21 +66,14 @@ class Epoch:
         )
         self._settings = settings
         self._problem = problem = _sample(problem, sampling)
-        unit = np.abs(problem.target).max() or 1.0  # squares of the target itself might overflow
-        target = problem.target / unit
-        centred = target - target.mean()
-        centred -= centred.mean()  # what rounding left of a large mean
-        spread = centred.std() or 1.0
-        self._mean, self._spread = unit * target.mean(), unit * spread
+        self._target, self._early_end = ScaledTarget.standardised(problem.target), EarlyEnd(problem.target)
         self._budget = budget_for(settings, problem.rows)
-        rules, rows = new_rules(settings, problem), make_rows(problem.inputs, centred / spread)
+        rules, rows = new_rules(settings, problem), make_rows(problem.inputs, self._target.values)
         seeds, origins = seeds_of(state, problem, settings.max_complexity)
         self.islands = [
             IndependentRun(rules, rows, self._budget, seeds[origins % settings.runs == index], run_seed)
             for index, run_seed in enumerate(run_seeds)
         ]
-        self._may_end_early = len(np.unique(problem.target)) >= _TELLING_VALUES
-        self._shortest_exact, self._shrunk_at = math.inf, math.inf
 
     @property
     def candidates(self) -> int:
@@ -95,19 +85,14 @@ class Epoch:
 
     def exchange(self) -> bool:
         """The runs share nothing. The epoch may end once an exact fit has stopped getting shorter."""
-        for run in self.islands:
-            exact = run.models["complexity"][run.models["error"] <= ROUNDING]
-            if len(exact) and exact.min() < self._shortest_exact:
-                self._shortest_exact, self._shrunk_at = exact.min(), self._generation
-        return self._may_end_early and self._generation >= self._shrunk_at + _GENERATIONS_TO_SHRINK
+        exact = [run.models["complexity"][run.models["error"] <= ROUNDING] for run in self.islands]
+        return self._early_end.is_due(self._generation, np.concatenate(exact))
 
     def programs(self) -> Records:
         models, _ = self._merged()
-        with np.errstate(over="ignore"):
-            models["scale"] *= self._spread
-            models["offset"] = models["offset"] * self._spread + self._mean
         programs = new_programs(len(models))
-        _write_aligned(models, programs, np.zeros(MAX_LENGTH, np.int64))
+        _decode_all(models, programs, np.zeros(MAX_LENGTH, np.int64))
+        self._target.align(programs, models["scale"], models["offset"])
         return programs
 
     def state(self) -> State:
@@ -139,11 +124,6 @@ def _sample(problem: Problem, seed: np.random.SeedSequence) -> Problem:
 
 
 @kernel
-def _write_aligned(models: Records, programs: Records, work_stack: Ints) -> None:
-    """Decode each model g as scale*g + offset."""
+def _decode_all(models: Records, programs: Records, work_stack: Ints) -> None:
     for index in range(len(models)):
-        model, program = models[index], programs[index]
-        decode(model, program, work_stack)
-        result = program.length - 1
-        scaled = append(program, MUL, append(program, FREE, 0, 0, model.scale), result, 0.0)
-        append(program, ADD, scaled, append(program, FREE, 0, 0, model.offset), 0.0)
+        decode(models[index], programs[index], work_stack)

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from eqscout.arrays import Ints, Record
+from eqscout.kernels.hashing import MIXER, mix
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.program import ARITY, FIXED, FREE, VARIABLE
 from eqscout.kernels.random import Generator, below
@@ -39,7 +40,6 @@ MODEL = np.dtype(
 EXACT_CONSTANTS = np.array([math.pi, math.e, -3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0])
 _FIRST_REAL = len(EXACT_CONSTANTS)
 _REALS = 1 << 30
-_MIXER = 0x5851F42D4C957F2D
 
 
 @subroutine
@@ -57,7 +57,7 @@ def random_terminal(variables: int, generator: Generator) -> int:
 def decode(model: Record, program: Record, work_stack: Ints) -> None:
     """Write a model as a program, and note its complexity and fingerprint."""
     length = depth = taken = 0
-    fingerprint = _MIXER
+    fingerprint = MIXER
     for position in range(model.operator_count):
         code = model.operators[position]
         arity = ARITY[code]
@@ -87,9 +87,3 @@ def _write_terminal(program: Record, index: int, terminal: int) -> None:
         program.code[index], program.value[index] = FIXED, EXACT_CONSTANTS[constant]
     else:
         program.code[index], program.value[index] = FREE, (constant - _FIRST_REAL) * (20.0 / _REALS) - 10.0
-
-
-@subroutine
-def mix(fingerprint: int, symbol: int) -> int:
-    product = (fingerprint ^ symbol) * _MIXER
-    return product ^ (product >> 29 & (1 << 35) - 1)

@@ -3,10 +3,10 @@
 import math
 
 from eqscout.arrays import Floats, Ints, Record
+from eqscout.kernels.hashing import mix
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.pareto import rank_fronts
 from eqscout.kernels.random import Generator, below
-from eqscout.search.stackgp.genome import mix
 from eqscout.search.stackgp.population import Population
 
 _COMPLEXITY_BITS = 0xFF

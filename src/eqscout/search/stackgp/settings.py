@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import ClassVar
 
 import numpy as np
 
 from eqscout.errors import InputError
-from eqscout.search.engine import Run, State
+from eqscout.search.engine import Run, State, check_setting
 from eqscout.search.problem import Problem
 
 LARGEST_MODEL = 99
@@ -48,28 +47,20 @@ class StackGP:
 
     def __post_init__(self) -> None:
         for rate in ("mutation_rate", "crossover_rate", "spawn_rate", "elitism_rate", "selection_rate"):
-            self._check(rate, Real, 0, 100)
+            check_setting(self, rate, 0, 100, noun="a percentage")
         total = self.mutation_rate + self.crossover_rate + self.spawn_rate
         if not math.isclose(total, 100):
             raise InputError(
                 f"StackGP's mutation_rate, crossover_rate and spawn_rate must add up to 100, not {total:g}."
             )
-        self._check("population_size", Integral, 2, 100_000)
-        self._check("tournament_size", Integral, 1, self.population_size)
-        self._check("runs", Integral, 1, 1024)
-        self._check("max_complexity", Integral, 3, LARGEST_MODEL)
+        check_setting(self, "population_size", 2, 100_000)
+        check_setting(self, "tournament_size", 1, self.population_size)
+        check_setting(self, "runs", 1, 1024)
+        check_setting(self, "max_complexity", 3, LARGEST_MODEL)
         if self.generations is not None:
-            self._check("generations", Integral, 1, math.inf)
+            check_setting(self, "generations", 1)
 
     def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
         from eqscout.search.stackgp.epoch import Epoch
 
         return Epoch(self, problem, state, seed)
-
-    def _check(self, setting: str, kind: type, lowest: float, highest: float) -> None:
-        value = getattr(self, setting)
-        if not isinstance(value, bool) and issubclass(type(value), kind) and lowest <= value <= highest:
-            return
-        noun = "a whole number" if kind is Integral else "a percentage"
-        limits = f"from {lowest} to {highest}" if highest < math.inf else f"of at least {lowest}"
-        raise InputError(f"StackGP's {setting} must be {noun} {limits}, not {value!r}.")
