@@ -12,8 +12,8 @@ from eqscout.kernels.loops import assign
 from eqscout.kernels.program import ARITY, CODES, VARIABLE
 from eqscout.kernels.rows import Rows, aligned_zeros
 
-_NUMBERS_KEPT = 1 << 16  # about what a core's own cache holds
-_MOST_COLUMNS = 1024
+_NUMBERS_KEPT = 1 << 19  # 4 MB, beyond which nothing is gained
+_MOST_COLUMNS = 4096
 _IS_COSTLY = ARITY > 0
 _IS_COSTLY[[CODES[name] for name in ("add", "sub", "mul", "neg", "square")]] = False
 
