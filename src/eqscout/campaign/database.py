@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from eqscout.errors import EqscoutError, InputError
@@ -38,6 +38,13 @@ class Database:
         if path is None:
             self._memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             weakref.finalize(self, self._memory.close)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `copy` and `multiprocessing`: a file is shared, and memory is copied."""
+        return type(self), (self.path,), None if self.path else self._memory.serialize()
+
+    def __setstate__(self, content: bytes) -> None:
+        self._memory.deserialize(content)
 
     @contextmanager
     def transaction(self, access: Access) -> Iterator[sqlite3.Connection]:

@@ -16,7 +16,7 @@ def _runs(now: Transaction) -> Grid:
         point = next(entry.point for entry in reversed(run) if entry.point)
         asked = first.time if first.action is Action.ASKED else None
         state, told = ("pending", None) if last.action is Action.ASKED else (last.action.value, last.time)
-        earlier = ", ".join(entry.outcome for entry in run[:-1] if entry.action in RESULTS)
+        earlier = ", ".join(f"was {entry.outcome}" for entry in run[:-1] if entry.action in RESULTS)
         rows.append(
             [last.id, *_numbers(last._replace(point=point), log), state, asked, told, earlier, last.note]
         )

@@ -7,6 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from eqscout.errors import InputError
+
 
 class Action(StrEnum):
     """What an entry records. The words are part of the file format."""
@@ -96,7 +98,10 @@ class Log:
         return replace(earlier, bases=frozenset(basis for basis in self.bases if basis <= revision))
 
     def setting(self, name: str) -> Any:
-        return json.loads(self.settings.get(name, "null"))
+        try:
+            return json.loads(self.settings.get(name, "null"))
+        except ValueError:
+            raise InputError(f"The campaign's setting {name!r} is damaged. Restore it from a copy.") from None
 
     @cached_property
     def names(self) -> tuple[str, ...]:

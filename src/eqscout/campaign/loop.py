@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from eqscout.campaign.campaign import Campaign
 from eqscout.campaign.goal_result import CampaignResult
-from eqscout.campaign.measuring import Bench, Measure
+from eqscout.campaign.measuring import Bench, Measure, MeasurementError
 from eqscout.design.space import UsedUpError
 from eqscout.design.strategies import STARTING_POINTS
 
@@ -20,8 +20,10 @@ def run(
     except KeyboardInterrupt:
         bench.abandon()
         return campaign.best_so_far()
-    except Exception:
+    except Exception as error:
         bench.finish()
+        if isinstance(error, MeasurementError):
+            error.points = campaign.points
         raise
 
 

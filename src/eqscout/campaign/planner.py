@@ -23,7 +23,7 @@ from eqscout.design.optimum import Recommendation, recommend
 from eqscout.design.space import UsedUpError
 from eqscout.design.strategies import STARTING_POINTS
 from eqscout.design.verdict import counted
-from eqscout.errors import InputError
+from eqscout.errors import InputError, UnknownNameError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.outcome import Outcome
@@ -167,7 +167,10 @@ class Planner:
         )
 
     def _plan(self, log: Log) -> Plan:
-        return Plan.of(log, self._jobs, self._engine)
+        try:
+            return Plan.of(log, self._jobs, self._engine)
+        except (TypeError, UnknownNameError):
+            raise self._store.database.too_new("this one lacks its engine, strategy or operators") from None
 
     def _report(self, fraction: float, *, scored: int = 0, **measurement: Any) -> None:
         if self._listener is None:

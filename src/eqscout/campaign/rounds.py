@@ -50,10 +50,10 @@ class Rounds:
         self._bytes = {revision: self._bytes[revision] for revision in wanted & set(self._bytes)}
         return log
 
-    def standing(self, log: Log, step: Step) -> Standing:
+    def standing(self, log: Log, step: Step, replays: int = _ROUNDS_REPLAYED) -> Standing:
         if log.revision in self._known:
             return self._known[log.revision]
-        standing = self._worked_out(log, step, _ROUNDS_REPLAYED)
+        standing = self._worked_out(log, step, replays)
         if not standing.outcome.interrupted:
             if self._store.database.path:
                 self._bytes[log.revision] = snapshot.to_bytes(standing)
@@ -75,13 +75,10 @@ class Rounds:
         earlier = log.at(basis)
         if len(earlier.measured) < STARTING_POINTS:
             standing = step(log, None)
-        elif basis in self._known:
-            standing = step(log, (earlier, self._known[basis]))
-        elif replays:
-            before = self._worked_out(earlier, step, replays - 1)
+        elif replays or basis in self._known:
+            before = self.standing(earlier, step, replays - 1)
             if before.outcome.interrupted:
                 raise KeyboardInterrupt
-            self._known[basis] = before
             standing = step(log, (earlier, before))
         else:
             standing = step(log, None)

@@ -1,6 +1,5 @@
 """Check what a user reports about runs, and turn it into entries of the log. Nothing here searches."""
 
-import json
 import math
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -135,7 +134,7 @@ def space_of(log: Log) -> "Space":
 def _read_space(text: str) -> "Space":
     from eqscout.design.space import Space
 
-    return Space.from_dict(json.loads(text))
+    return Space.from_dict(Log(settings={"space": text}).setting("space"))
 
 
 def _point(log: Log, given: Entry, asked: Mapping[str, float]) -> Mapping[str, float]:

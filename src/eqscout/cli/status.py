@@ -33,7 +33,7 @@ def status(file: options.File, jobs: options.Jobs = None, as_json: options.Json 
         log, found = _found_anew(file, jobs)
     facts, pending = found["facts"], log.proposals(log.pending)
     steps = [_about_suspect(file, id, log, pending) for id in facts["suspects"][:_SUSPECTS_LISTED]]
-    steps.append(_next_step(file, facts, pending))
+    steps += [*_about_failures(file, log, pending), _next_step(file, facts, pending)]
     lines = [
         *found["lines"],
         *_labelled("Pending", proposal_lines(pending[:_PENDING_LISTED]) or ["none"]),
@@ -123,6 +123,15 @@ def _about_suspect(file: Path, id: int, log: "Log", pending: list["Proposal"]) -
     if repeats := [other for other in same_place if other != id and log.results[other].value is not None]:
         return f"Run {id} is suspect: compare it with {runs(repeats)}, at the same settings. {fix}"
     return f"Run {id} is suspect, so `ask` will offer to measure it again. {fix}"
+
+
+def _about_failures(file: Path, log: "Log", pending: list["Proposal"]) -> list[str]:
+    failed = (entry for entry in log.results.values() if entry.action == "failed")
+    waiting = {id for each in pending for id in log.results_at(each.point)}
+    ids = [each.id for each in failed if each.id not in waiting and log.results_at(each.point) == [each.id]]
+    return (
+        [f"Failed {runs(ids)} may be retried: {command_line('ask', file, '--again', ids[0])}"] if ids else []
+    )
 
 
 def _labelled(label: str, lines: list[str]) -> list[str]:
