@@ -11,6 +11,7 @@ from eqscout.benchmarks.records import Settings
 from eqscout.benchmarks.suites import Suite
 from eqscout.design.strategies import resolve_strategy
 from eqscout.errors import InputError, UnknownNameError
+from eqscout.formula.operators import checked_operators
 from eqscout.search.registry import resolve_engine
 
 _UNUSED: dict[str | None, dict[str, Any]] = {
@@ -42,6 +43,8 @@ _OPTIONS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "rows": ("--rows", _number("--rows", "from 2 to 1,000,000", lambda n: 2 <= n <= 10**6)),
     "seconds": ("--time", _number("--time", "a number of seconds above 0", lambda n: 0 < n < math.inf)),
     "max_points": ("--max-points", _number("--max-points", "3 or more", lambda n: n >= 3)),
+    "generations": ("--generations", _number("--generations", "1 or more", lambda n: n >= 1)),
+    "operators": ("--operators", checked_operators),
     "noise": ("--noise", _number("--noise", "a share from 0 to 1, such as 0.01", lambda n: 0 <= n <= 1)),
     "noise_kind": ("--noise-kind", _one_of("kind of noise", NOISE_KINDS)),
 }
@@ -55,12 +58,18 @@ def arms_of(name: str, suite: Suite, choices: Mapping[str, Sequence[Any] | None]
             _OPTIONS[setting][1](value)
     compared = {**suite.compared, **chosen}
     combinations = (dict(zip(compared, values, strict=True)) for values in product(*compared.values()))
-    arms = list(dict.fromkeys(_normalised(replace(suite.settings, **changes)) for changes in combinations))
+    changed = (replace(suite.settings, **changes) for changes in combinations)
+    arms = list(dict.fromkeys(suite.relevant(_normalised(settings)) for settings in changed))
     for setting in chosen:
-        unused = getattr(suite.settings, setting) is None or all(getattr(a, setting) is None for a in arms)
-        if unused or (setting == "task" and setting not in suite.compared):
+        if not _is_offered(setting, suite) or all(getattr(arm, setting) is None for arm in arms):
             raise InputError(f"The suite {name!r}, as it is run here, takes no {_OPTIONS[setting][0]}.")
     return arms
+
+
+def _is_offered(setting: str, suite: Suite) -> bool:
+    if setting == "task":
+        return "task" in suite.compared
+    return getattr(suite.settings, "task" if setting == "operators" else setting) is not None
 
 
 def _normalised(settings: Settings) -> Settings:

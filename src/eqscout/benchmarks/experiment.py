@@ -1,6 +1,8 @@
 """A run that chooses its own points on a simulated instrument, and what it cost."""
 
+import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from eqscout.arrays import Floats
 from eqscout.benchmarks.disguise import Disguise
 from eqscout.benchmarks.instrument import Instrument
 from eqscout.benchmarks.records import Figures, Settings
+from eqscout.design.strategies import STARTING_POINTS
 
 BLIND_STRATEGIES = ("random", "space-filling")
 """Those whose points do not depend on any result."""
@@ -22,11 +25,7 @@ class Experiment:
         assert settings.max_points is not None
         self._instrument, self._disguise, self._settings = instrument, disguise, settings
         self._max_points = settings.max_points
-        ranges: dict[str, Any] = {
-            name: (span.low, span.high, "log") if span.log else (span.low, span.high)
-            for name, span in instrument.law.box.items()
-        }
-        self._variables = disguise.hide(ranges)
+        self._variables = disguise.hide({name: span.declaration for name, span in instrument.law.box.items()})
         self._choices: dict[str, Any] = {
             "engine": settings.engine,
             "strategy": settings.strategy,
@@ -49,6 +48,18 @@ class Experiment:
             **self._choices,
         )
 
+    def run_until(self, is_final: Callable[[Result], bool]) -> Result:
+        """The StackGP paper's loop, which stops by looking at the truth."""
+        campaign = eqscout.Campaign(self._variables, **self._choices)
+        for taken in range(1, self._max_points + 1):
+            [proposal] = campaign.ask()
+            _tell(campaign, proposal.id, self._timed_measure(**proposal.point))
+            if taken >= STARTING_POINTS:
+                result = campaign.result()
+                if result.status == "interrupted" or is_final(result):
+                    break
+        return result
+
     def costs(self) -> Figures:
         """The time so far, and the median wait between a result and the next point."""
         seconds, core_seconds = (_clocks() - self._started).tolist()
@@ -63,7 +74,7 @@ class Experiment:
     def _run_as_one_batch(self) -> Result:
         campaign = eqscout.Campaign(self._variables, **self._choices)
         for proposal in campaign.ask(self._max_points):
-            campaign.tell(proposal.id, self._measure(**proposal.point))
+            _tell(campaign, proposal.id, self._measure(**proposal.point))
         return campaign.result()
 
     def _timed_measure(self, **point: float) -> float:
@@ -75,6 +86,11 @@ class Experiment:
 
     def _measure(self, **point: float) -> float:
         return float(self._instrument.read(pd.DataFrame([self._disguise.reveal(point)]))[0])
+
+
+def _tell(campaign: "eqscout.Campaign", id: int, value: float) -> None:
+    failed = not math.isfinite(value)
+    campaign.tell(id, None if failed else value, failed=failed)
 
 
 def _clocks() -> Floats:

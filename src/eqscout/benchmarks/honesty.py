@@ -1,10 +1,9 @@
 """Checks what a result says of itself against the truth: its suspects, its form and its intervals."""
 
-from typing import Any as Result
-
 import numpy as np
 import pandas as pd
 
+from eqscout.api import Result
 from eqscout.arrays import Floats
 from eqscout.benchmarks.instrument import Instrument
 from eqscout.benchmarks.judge import Verdict
@@ -12,7 +11,7 @@ from eqscout.benchmarks.records import Figures
 
 
 def suspect_figures(result: Result, instrument: Instrument) -> Figures:
-    suspects = set(getattr(result, "suspects", ()))
+    suspects = set(result.suspects)
     if instrument.slipped is None or instrument.slipped >= len(result.points):
         return {"false_suspects": len(suspects)}
     slipped = result.points.index[instrument.slipped]
@@ -23,8 +22,8 @@ def noise_figures(result: Result, verdict: Verdict) -> Figures:
     return {
         "error_over_noise": verdict.error_over_noise,
         "refitted_error": verdict.refitted_error,
-        "settled": bool(getattr(result, "settled", False)),
-        "settled_agrees": bool(getattr(result, "settled", False)) == verdict.recovered,
+        "settled": bool(result.settled),
+        "settled_agrees": bool(result.settled) == verdict.recovered,
     }
 
 
@@ -32,8 +31,6 @@ def coverage_figures(
     result: Result, verdict: Verdict, fresh: pd.DataFrame, clean: Floats, measured: Floats
 ) -> Figures:
     """How often the 95% intervals of a formula of the right form hold what they should."""
-    if not hasattr(result, "predict"):
-        return {}
     bands = result.predict(fresh, level=0.95)
     covered = [c.low <= c.value * verdict.factors[abs(c.value)] <= c.high for c in result.constants]
     return {

@@ -34,6 +34,11 @@ class Range:
     either_sign: bool = False
     """The range is that of the magnitude, and the sign is random."""
 
+    @property
+    def declaration(self) -> tuple[Any, ...]:
+        """The range as `discover` takes it."""
+        return (self.low, self.high, *(["int"] if self.integer else ["log"] if self.log else []))
+
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         if self.integer:
             values = rng.integers(int(self.low), int(self.high), count, endpoint=True).astype(np.float64)
@@ -92,13 +97,16 @@ class Law:
 @cache
 def catalogue(name: str) -> tuple[Law, ...]:
     """The laws of `catalogues/<name>.toml`. A key at the top of the file holds for each of its laws."""
-    path = files("eqscout.benchmarks") / "catalogues" / f"{name}.toml"
-    shared = tomllib.loads(path.read_text(encoding="utf-8"))
+    shared = packaged_toml(f"catalogues/{name}.toml")
     entries = shared.pop("laws")
-    return tuple(_law(law_name, **shared, **entry) for law_name, entry in entries.items())
+    return tuple(law_from(law_name, **shared, **entry) for law_name, entry in entries.items())
 
 
-def _law(name: str, formula: str, box: Mapping[str, list[Any]], **facts: Any) -> Law:
+def packaged_toml(path: str) -> dict[str, Any]:
+    return tomllib.loads(files("eqscout.benchmarks").joinpath(path).read_text(encoding="utf-8"))
+
+
+def law_from(name: str, formula: str, box: Mapping[str, list[Any]], **facts: Any) -> Law:
     ranges = {
         variable: Range(low, high, **{flag.replace("-", "_"): True for flag in flags})
         for variable, (low, high, *flags) in box.items()

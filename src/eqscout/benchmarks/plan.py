@@ -1,11 +1,13 @@
 """Turns a user's choices into the runs to make, and those runs into a report."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from eqscout.benchmarks.arms import arms_of
+from eqscout.benchmarks.own import own_suite
 from eqscout.benchmarks.records import Case, Figures, Job, Run, Settings
 from eqscout.benchmarks.suites import SUITES, Suite
 from eqscout.errors import InputError, UnknownNameError
@@ -75,7 +77,8 @@ def plan_suite(
     name: str,
     *,
     data: Path | None = None,
-    seeds: Sequence[int] = (0,),
+    sheet: str | None = None,
+    seeds: Sequence[int] | None = None,
     only: Sequence[str] | None = None,
     part: str = "all",
     reveal: bool = False,
@@ -83,11 +86,11 @@ def plan_suite(
 ) -> Plan:
     """Checks every choice, so that a mistake shows before the first run.
 
+    `name` is a suite's, or the path of a file of problems.
     `choices` gives the values to compare for any of the settings.
     """
-    if name not in SUITES:
-        raise UnknownNameError.among("suite", name, SUITES)
-    suite = SUITES[name]
+    name, suite = _suite(name, sheet)
+    seeds = suite.seeds if seeds is None else seeds
     if not seeds or min(seeds) < 0 or len(set(seeds)) < len(seeds):
         raise InputError(f"The seeds must be different whole numbers of 0 or more, not {list(seeds)}.")
     if data is not None and name != "measured":
@@ -98,6 +101,16 @@ def plan_suite(
         for arm in arms:
             suite.check_needs(case, arm)
     return Plan(name, suite, arms, cases, seeds, reveal)
+
+
+def _suite(name: str, sheet: str | None) -> tuple[str, Suite]:
+    if name in SUITES:
+        if sheet is not None:
+            raise InputError(f"The suite {name!r} is not a workbook, so it takes no --sheet.")
+        return name, SUITES[name]
+    if (path := Path(name)).suffix or os.path.isfile(path):
+        return path.name, own_suite(path, sheet)
+    raise UnknownNameError.among("suite", name, SUITES)
 
 
 def _cases(name: str, suite: Suite, only: Sequence[str] | None, part: str, reveal: bool) -> list[Case]:

@@ -22,6 +22,7 @@ class Settings:
     rows: int | None = None
     seconds: float | None = None
     max_points: int | None = None
+    generations: int | None = None
     stop: str | None = None
     """Before `max_points`, a run ends once it is "confirmed", once it is "recovered", or "never"."""
     noise: float | None = None
@@ -54,6 +55,8 @@ class Case:
     """The part of the suite whose totals are also given apart."""
     held_out: bool = False
     paper_points: float | None = None
+    number: int | None = None
+    """Its number in the StackGP paper."""
     definition: str = ""
     """For a problem that is not part of eqscout, all that defines it."""
 

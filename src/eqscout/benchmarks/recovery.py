@@ -14,11 +14,13 @@ from eqscout.benchmarks.disguise import Disguise
 from eqscout.benchmarks.experiment import Experiment
 from eqscout.benchmarks.honesty import coverage_figures, noise_figures, suspect_figures
 from eqscout.benchmarks.instrument import Instrument
-from eqscout.benchmarks.judge import FRESH_POINTS, Judge
+from eqscout.benchmarks.judge import FRESH_POINTS, Judge, relative_error
 from eqscout.benchmarks.laws import Law
 from eqscout.benchmarks.records import Figures, Score, Settings
 from eqscout.errors import EqscoutError
 from eqscout.formula import Formula
+
+TEST_POINTS = 100
 
 
 def generators(name: str, seed: int, count: int) -> Sequence[np.random.Generator]:
@@ -60,20 +62,48 @@ def _discover_law(law: Law, settings: Settings, seed: int) -> Score:
     for_rows, for_names, for_judge, for_noise = generators(law.name, seed, 4)
     instrument = Instrument(law, settings, law.sample(FRESH_POINTS, for_rows)[1], for_noise)
     disguise = Disguise(law.box, for_names)
+    if settings.stop == "recovered":
+        return _discover_as_in_paper(instrument, disguise, Judge(law, for_judge, instrument), settings, seed)
     experiment = Experiment(instrument, disguise, settings, seed)
     result = _finished(experiment.run())
     costs = experiment.costs()
 
     judge = Judge(law, for_judge, instrument)
-    rounds = ((entry.n_points, disguise.reveal_formula(entry.formula)) for entry in result.history)
     stopped_itself = result.status == "confirmed" and settings.stop != "never"
     figures = {
         **costs,
-        "points_to_find": judge.points_to_find(rounds),
+        "points_to_find": judge.points_to_find(_rounds(result, disguise)),
         "points_to_confirm": len(result.points) if stopped_itself else None,
         "rounds": len(result.history),
     }
     return _score(result, disguise, instrument, judge, figures)
+
+
+def _discover_as_in_paper(
+    instrument: Instrument, disguise: Disguise, judge: Judge, settings: Settings, seed: int
+) -> Score:
+    def is_final(result: Result) -> bool:
+        verdict = judge.verdict(disguise.reveal_formula(recommended(result)))
+        # A formula that is exact but too long is not searched against once it is confirmed.
+        return verdict.recovered or (verdict.matches and result.status == "confirmed")
+
+    experiment = Experiment(instrument, disguise, settings, seed)
+    result = _finished(experiment.run_until(is_final))
+    costs, rounds = experiment.costs(), _rounds(result, disguise)
+    test_points, test_values = judge.points[:TEST_POINTS], judge.values[:TEST_POINTS]
+    figures = {
+        **costs,
+        "points_to_find": judge.points_to_find(rounds[-1:]),
+        "rounds": len(rounds),
+        "test_errors": [
+            [points, relative_error(formula.predict(test_points), test_values)] for points, formula in rounds
+        ],
+    }
+    return _score(result, disguise, instrument, judge, figures)
+
+
+def _rounds(result: Result, disguise: Disguise) -> list[tuple[int, Formula]]:
+    return [(entry.n_points, disguise.reveal_formula(entry.formula)) for entry in result.history]
 
 
 def recommended(result: Result) -> Formula:

@@ -18,6 +18,7 @@ from eqscout.benchmarks.records import Job, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
 from eqscout.benchmarks.worker import prepare_worker
 from eqscout.formula import Formula
+from eqscout.search.registry import resolve_engine
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -87,11 +88,11 @@ def _start_worker() -> ProcessPoolExecutor:
 
 def _warm_up(settings: Settings) -> None:
     """Takes a small law down the same path as the suite's, so that no run pays for compiling or importing."""
-    _run_small_law(Settings("fit", settings.engine, operators=settings.operators, rows=20))
+    # Engines of one class share their compiled code.
+    engine = type(resolve_engine(settings.engine))().name
+    _run_small_law(Settings("fit", engine, operators=settings.operators, rows=20))
     if settings.strategy is not None:
-        _run_small_law(
-            Settings("discover", settings.engine, settings.strategy, settings.operators, max_points=4)
-        )
+        _run_small_law(Settings("discover", engine, settings.strategy, settings.operators, max_points=4))
 
 
 @cache

@@ -5,21 +5,30 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from eqscout.benchmarks import measured, peers
+from eqscout.benchmarks import gep_paper, measured, peers
 from eqscout.benchmarks.durability import durability_cases
 from eqscout.benchmarks.laws import Law, catalogue
 from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
-from eqscout.benchmarks.reports.totals import law_totals, pass_totals, speed_totals
-from eqscout.benchmarks.speed import race
+from eqscout.benchmarks.reports.totals import gep_totals, law_totals, pass_totals, speed_totals
+from eqscout.benchmarks.speed import check_geppy_race, race, race_geppy
 from eqscout.search.stackgp import StackGP
 
 ABLATION_EQUATIONS = (1, 2, 3, 4, 10, 11, 12, 14, 15, 16, 23, 24, 32, 47, 60, 61)
 # Laws that StackGP does not solve in seconds, so that no search ends early. They have 9, 4 and 5 variables.
 SPEED_EQUATIONS = (5, 29, 44)
+# Problems of 200 rows that GEP does not solve exactly. The last has constants and more operators.
+GEP_SPEED_PROBLEMS = ("Nguyen-4", "Nguyen-7", "Korns-12")
 
 FIT = Settings("fit", noise=0.0, noise_kind="relative")
 DISCOVER = replace(FIT, task="discover", strategy="auto", max_points=40, stop="confirmed")
+STACKGP_PAPER = replace(
+    DISCOVER,
+    engine="stackgp",
+    strategy="paper",
+    operators=(*StackGP.default_operators, "sin", "cos"),
+    max_points=100,
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,9 @@ class Suite:
     """Raises an InputError if a file or a package that the case needs is missing."""
     compared: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """Settings that take several values. Each problem is run with every combination."""
+    seeds: Sequence[int] = (0,)
+    relevant: Callable[[Settings], Settings] = lambda settings: settings
+    """Clears the settings that have no effect, so that changing them repeats no run."""
 
 
 def _laws(
@@ -39,7 +51,7 @@ def _laws(
 ) -> Callable[[], list[Case]]:
     """A case for each law of the catalogues, or for those with the given numbers in the StackGP paper."""
     return lambda: [
-        Case(law.name, partial(trial, law), law.kind or name, law.held_out, law.paper_points)
+        Case(law.name, partial(trial, law), law.kind or name, law.held_out, law.paper_points, law.number)
         for name in catalogues
         for law in catalogue(name)
         if numbers is None or law.number in numbers
@@ -126,14 +138,40 @@ SUITES = {
     ),
     "ablation": Suite(
         "discover: the StackGP paper's 16 ablation equations, by its method",
-        replace(
-            DISCOVER,
-            engine="stackgp",
-            strategy="paper",
-            operators=(*StackGP.default_operators, "sin", "cos"),
-            max_points=100,
-        ),
+        STACKGP_PAPER,
         _laws(find_law, "feynman", numbers=ABLATION_EQUATIONS),
+    ),
+    "stackgp-tables-2-4-5": Suite(
+        "the StackGP paper's Tables 2, 4 and 5: the points that its method needs for 100 Feynman equations",
+        replace(
+            STACKGP_PAPER,
+            stop="recovered",
+            operators=(*StackGP.default_operators, "sin", "cos", "asin", "log", "tanh"),
+        ),
+        _laws(find_law, "feynman"),
+    ),
+    "stackgp-table-3": Suite(
+        "the StackGP paper's Table 3: chosen against random points on 16 equations, 10 trials each",
+        replace(STACKGP_PAPER, stop="recovered"),
+        _laws(find_law, "feynman", numbers=ABLATION_EQUATIONS),
+        compared={"strategy": ("paper", "random")},
+        seeds=range(10),
+    ),
+    "sp-gep-table-1": Suite(
+        "the SP-GEP paper's Table 1: its four engines and auto on 20 problems, 10 runs each",
+        Settings(seconds=10, generations=10_000),
+        partial(gep_paper.cases, gep_paper.solve),
+        gep_totals,
+        compared={"engine": ("gep", "sp-gep", "gep-adf", "sp-gep-adf", "auto")},
+        seeds=range(10),
+        relevant=gep_paper.relevant_settings,
+    ),
+    "gep-speed": Suite(
+        "one full run of GEP on 200 rows, and its candidates a second beside geppy's",
+        Settings(engine="gep", generations=10_000),
+        partial(gep_paper.cases, race_geppy, GEP_SPEED_PROBLEMS),
+        speed_totals,
+        check_geppy_race,
     ),
     "measured": Suite(
         "fit: 12 measured tables, 4 of them beside pyoperon (needs --data)",

@@ -1,6 +1,7 @@
 """`eqscout bench`: run a benchmark suite."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from eqscout.cli.options import Json
-from eqscout.cli.output import ExitCode
+from eqscout.cli.options import Json, Operators, operator_names
+from eqscout.cli.output import ExitCode, printable
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,14 +18,18 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 RESULTS_FOLDER = Path("bench-results")
+MOST_SEEDS = 1000
 
 
 def _list_option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Settings (list several to compare them)")
+    return typer.Option(metavar=metavar, help=text)
 
 
 def bench(
-    suite: Annotated[str | None, typer.Argument(help="The suite to run. Leave it out to list them.")] = None,
+    suite: Annotated[
+        str | None,
+        typer.Argument(help="A suite, or a table of your own problems. Leave it out to list the suites."),
+    ] = None,
     engine: Annotated[str | None, _list_option("NAME,NAME", "The engine.")] = None,
     strategy: Annotated[str | None, _list_option("NAME,NAME", "How discover chooses points.")] = None,
     task: Annotated[str | None, _list_option("fit,discover", "Which of the two has to find the law.")] = None,
@@ -35,7 +40,11 @@ def bench(
     max_points: Annotated[str | None, _list_option("N,N", "The most points that discover may take.")] = None,
     rows: Annotated[str | None, _list_option("N,N", "The rows for each fit.")] = None,
     time: Annotated[str | None, _list_option("SECONDS", "The time for each fit.")] = None,
-    seeds: Annotated[str, typer.Option(metavar="0,1,2", help="Run each problem with each seed.")] = "0",
+    generations: Annotated[str | None, _list_option("N,N", "The generations of a GEP run.")] = None,
+    operators: Operators = None,
+    seeds: Annotated[
+        str | None, typer.Option(metavar="0,1,2|0-9", help="Run each problem with each seed.")
+    ] = None,
     only: Annotated[str | None, typer.Option(metavar="NAME,NAME", help="Run only these problems.")] = None,
     part: Annotated[str, typer.Option(metavar="open|held-out|all", help="The part to run.")] = "all",
     workers: Annotated[
@@ -47,10 +56,15 @@ def bench(
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Run again what has been saved.")] = False,
     data: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The measured suite's tables.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet with your problems.")] = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Show held-out problems one by one.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Run a benchmark suite, and judge the formulas that it finds."""
+    """Run a benchmark suite, and judge the formulas that it finds.
+
+    List several values of a setting, as in --engine auto,stackgp, to compare them. Each run is saved as it
+    ends, and the same command resumes.
+    """
     from eqscout.benchmarks.plan import plan_suite
     from eqscout.benchmarks.records import strict_json
     from eqscout.benchmarks.reports.display import summary
@@ -69,13 +83,16 @@ def bench(
         rows=_listed("--rows", rows, int),
         seconds=_listed("--time", time, float),
         data=data,
-        seeds=_listed("--seeds", seeds, int) or (),
+        generations=_listed("--generations", generations, int),
+        operators=None if operators is None else [tuple(operator_names(operators) or ())],
+        sheet=sheet,
+        seeds=None if seeds is None else _seeds(seeds),
         only=_listed("--only", only, str),
         part=part,
         reveal=reveal,
     )
     report = _run(plan, out or RESULTS_FOLDER / plan.name, workers, fresh)
-    typer.echo(strict_json(report, indent=2) if as_json else summary(report))
+    typer.echo(strict_json(report, indent=2) if as_json else "\n".join(map(printable, summary(report))))
     if report["interrupted"]:
         raise typer.Exit(ExitCode.INTERRUPTED)
 
@@ -83,6 +100,7 @@ def bench(
 def _run(plan: "Plan", folder: Path, workers: int | None, fresh: bool) -> dict[str, Any]:
     from eqscout.benchmarks.journal import Journal
     from eqscout.benchmarks.reports.display import run_line
+    from eqscout.benchmarks.reports.files import write_report
     from eqscout.benchmarks.runner import compile_kernels, run_jobs
     from eqscout.search.islands import usable_cores
 
@@ -98,8 +116,11 @@ def _run(plan: "Plan", folder: Path, workers: int | None, fresh: bool) -> dict[s
             for run in run_jobs(jobs, workers or usable_cores()):
                 journal.save(run)
                 runs.append(run)
-                typer.echo(f"[{len(runs):{len(str(total))}}/{total}] {run_line(plan, run)}", err=True)
-    return plan.report(runs) | {"warm_up_seconds": warm_up_seconds, "interrupted": len(runs) < total}
+                typer.echo(
+                    f"[{len(runs):{len(str(total))}}/{total}] {printable(run_line(plan, run))}", err=True
+                )
+    report = plan.report(runs) | {"warm_up_seconds": warm_up_seconds, "interrupted": len(runs) < total}
+    return write_report(folder, plan, runs, report)
 
 
 def _list_suites(as_json: bool) -> None:
@@ -108,6 +129,16 @@ def _list_suites(as_json: bool) -> None:
     listing = {name: suite.description for name, suite in SUITES.items()}
     lines = (f"{name:{max(map(len, listing))}}  {description}" for name, description in listing.items())
     typer.echo(json.dumps(listing, indent=2) if as_json else "\n".join(lines))
+
+
+def _seeds(text: str) -> list[int]:
+    spans = [re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", item.strip()) for item in text.split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else range(0) for span in spans]
+    if not all(ranges) or sum(map(len, ranges)) > MOST_SEEDS:
+        raise InputError(
+            f"--seeds takes up to {MOST_SEEDS:,} whole numbers, as in 0,1,2 or 0-9, not {text!r}."
+        )
+    return [seed for seeds in ranges for seed in seeds]
 
 
 def _listed(option: str, text: str | None, convert: Callable[[str], Value]) -> list[Value] | None:

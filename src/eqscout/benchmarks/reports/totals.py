@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, median
 from typing import Any
 
+from eqscout.benchmarks.gep_paper import GOAL
 from eqscout.benchmarks.records import Figures, Run, Settings
 
 
@@ -86,6 +87,15 @@ def _suspect_totals(runs: Sequence[Run]) -> Figures:
     return {
         **({"slips_reported": _per_seed(runs, reported)} if reported else {}),
         "false_suspects": _per_seed(runs, _known(runs, "false_suspects")),
+    }
+
+
+def gep_totals(runs: Sequence[Run], settings: Settings) -> Figures:
+    fresh = _known(runs, "fresh_rmse")
+    return {
+        **pass_totals(runs, settings, "solved"),
+        "percent_solved_on_fresh_points": 100 * sum(error < GOAL for error in fresh) / len(runs),
+        "mean_core_seconds": _if_any(fmean, _known(runs, "core_seconds")),
     }
 
 
