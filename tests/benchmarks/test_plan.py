@@ -84,7 +84,7 @@ def test_discover_totals_average_seeds_and_charge_a_miss_the_whole_budget():
         "paper_points_to_find_those": 43 + 3,
     }
     assert {name: report["totals"]["all"][name] for name in expected} == expected
-    assert "46.5" in summary(report | {"interrupted": False, "warm_up_seconds": 1.0})
+    assert "46.5" in "".join(summary(report | {"interrupted": False, "warm_up_seconds": 1.0}))
 
 
 @pytest.mark.parametrize(

@@ -74,5 +74,7 @@ def _is_offered(setting: str, suite: Suite) -> bool:
 
 def _normalised(settings: Settings) -> Settings:
     """Settings that give the same runs are equal, and are written alike."""
-    seconds = settings.seconds and float(settings.seconds)
-    return replace(settings, **{"seconds": seconds, **_UNUSED.get(settings.task, {})})
+    reals: dict[str, Any] = {
+        name: float(value) for name in ("seconds", "noise") if (value := getattr(settings, name)) is not None
+    }
+    return replace(settings, **(reals | _UNUSED.get(settings.task, {})))

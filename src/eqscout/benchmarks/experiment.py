@@ -33,8 +33,7 @@ class Experiment:
             "seed": seed,
             "jobs": 1,
         }
-        self._started = _clocks()
-        self._answered: Floats | None = None
+        self._started = self._answered = _clocks()
         self._waits: list[Floats] = []
 
     def run(self) -> Result:
@@ -78,7 +77,8 @@ class Experiment:
         return campaign.result()
 
     def _timed_measure(self, **point: float) -> float:
-        if self._answered is not None:
+        # The starting points need no search, and would flatter the median.
+        if self._instrument.taken >= STARTING_POINTS:
             self._waits.append(_clocks() - self._answered)
         value = self._measure(**point)
         self._answered = _clocks()

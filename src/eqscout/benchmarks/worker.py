@@ -2,12 +2,15 @@
 
 import os
 import signal
+import sys
 from multiprocessing import parent_process
 from threading import Thread
 
 
 def prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # What a peer prints must not get into the JSON on stdout.
+    sys.stdout = sys.stderr
     Thread(target=_end_with_parent, daemon=True).start()
 
 

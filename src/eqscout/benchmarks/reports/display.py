@@ -30,6 +30,8 @@ def run_line(plan: Plan, run: Run) -> str:
     for name, value in figures.items():
         if name in _UNSHOWN or value is None or value is False or isinstance(value, list):
             continue
+        if name == "false_suspects" and not value:
+            continue
         if name == "formula":
             cells.append(value if len(value) <= _LONGEST_FORMULA else f"{value[:_LONGEST_FORMULA]}...")
         elif name == "seconds":
@@ -48,7 +50,9 @@ def totals_table(report: Mapping[str, Any]) -> Table:
     settings = {**report["settings"], "seeds": report["seeds"]}
     title = f"{report['suite']}: " + ", ".join(f"{_label(k)} {_text(v)}" for k, v in settings.items())
     totals = report["totals"]
-    names = dict.fromkeys(name for part in totals.values() for name in part)
+    names = dict.fromkeys(
+        name for part in totals.values() for name, value in part.items() if value is not None
+    )
     rows = [[_label(name), *(part.get(name) for part in totals.values())] for name in names]
     return Table("totals", title, ["figure", *totals], rows)
 

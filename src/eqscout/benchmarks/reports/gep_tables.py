@@ -36,7 +36,7 @@ def columns(results: Results) -> dict[str, dict[Case, Cell]]:
         trials = {case: list(results.trials(arm, case).values()) for case in results.cases}
         found[label] = {case: our_cell(runs) for case, runs in trials.items() if runs}
         if theirs := {case: cell for case in found[label] if (cell := _paper_cell(arm, case))}:
-            found[f"paper {arm.engine}"] = theirs
+            found[f"published {arm.engine}"] = theirs
     return found
 
 
@@ -82,7 +82,7 @@ def _comparison(results: Results) -> Table:
         }:
             title = f"{results.label(partitioned)} against {results.label(plain)}"
             rows += [[title, *row] for row in _compared(plain, partitioned, pairs)]
-    header = ["comparison", "measure", "same/better/worse", "significant", "p", "paper", "paper's p"]
+    header = ["comparison", "measure", "same/better/worse", "significant", "p", "published", "its p"]
     notes = [
         "Problems are counted by their mean. Under 'significant', one is the same unless its runs differ.",
         "p is for all problems together. The last two columns are our count and test on the paper's rows.",
@@ -117,7 +117,7 @@ def _success_gain(plain: Cell, partitioned: Cell) -> float:
 
 
 def _rmse_gain(plain: Cell, partitioned: Cell) -> float:
-    """The log of the ratio, so that problems of any scale weigh alike, to the digits that the paper prints."""
+    """The log of the ratio, so that problems of any scale weigh alike, to the paper's four decimals."""
     before, after = (
         round(cell.rmse, _PRINTED_DECIMALS) + 10**-_PRINTED_DECIMALS for cell in (plain, partitioned)
     )

@@ -23,7 +23,7 @@ _SHOWN_ERRORS = (1e-8, 1e2)
 
 def gep_success(page: Figure, results: Results) -> None:
     means = {name: mean_success(list(cells.values())) for name, cells in columns(results).items()}
-    theirs = [name for name in means if name.startswith("paper ")]
+    theirs = [name for name in means if name.startswith("published ")]
     errors = [2 * (error or 0) for _, error in means.values()]
     axes = percent_bars(page, {name: mean for name, (mean, _) in means.items()}, theirs, errors)
     axes.set_xlabel("percent of runs with an RMSE below 0.01, \N{PLUS-MINUS SIGN} 2 standard errors")
@@ -90,10 +90,10 @@ def errors_by_round(page: Figure, results: Results) -> None:
     for axes in panels[len(cases) :]:
         axes.remove()
     page.suptitle("Error on 100 test points, as the median of the trials")
-    page.supxlabel("points")
+    page.supxlabel("points", fontsize="medium")
     page.supylabel("RMS error over the law's spread", fontsize="medium")
     if len(results.arms) > 1:
-        page.legend(handles=_arm_keys(results), loc="outside right upper")
+        page.legend(handles=_arm_keys(results), loc="outside right center")
 
 
 def _median_errors(runs: list[Run]) -> Floats:
@@ -107,6 +107,6 @@ def _median_errors(runs: list[Run]) -> Floats:
 
 def _arm_keys(results: Results) -> list[Line2D]:
     return [
-        Line2D([], [], color=f"C{order}", marker="o", linestyle="", label=results.label(arm))
+        Line2D([], [], color=f"C{order}", marker="o", linestyle="", label=f"ours: {results.label(arm)}")
         for order, arm in enumerate(results.arms)
     ]

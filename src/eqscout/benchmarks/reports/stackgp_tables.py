@@ -62,7 +62,8 @@ def tables_2_4_5(results: Results) -> list[Table]:
 def table_3(results: Results) -> list[Table]:
     cases, arms = results.cases, results.arms
     columns: dict[str, list[Any]] = {
-        results.label(arm): [_points(median_points(results, arm, case)) for case in cases] for arm in arms
+        f"ours: {results.label(arm)}": [_points(median_points(results, arm, case)) for case in cases]
+        for arm in arms
     }
     notes = []
     for arm in arms:
@@ -70,7 +71,9 @@ def table_3(results: Results) -> list[Table]:
         if arm != control and control in arms:
             gains = [[_gain(*pair) for pair in results.pairs(arm, control, case)] for case in cases]
             columns[f"p ({results.label(arm)})"] = adjusted(list(map(paired_p, gains)))
-            notes.append(_overall(f"{results.label(arm)!r} against random", [fmean(g) for g in gains if g]))
+            notes.append(
+                _overall(f"Ours, {results.label(arm)!r} against 'random'", [fmean(g) for g in gains if g])
+            )
     theirs = [published("stackgp-table-3")[str(case.number)] for case in cases]
     columns["published active"] = [row["paper"] for row in theirs]
     columns["published random"] = [

@@ -55,7 +55,8 @@ def _discover_totals(runs: Sequence[Run], settings: Settings) -> Figures:
         "median_wait_seconds": _if_any(median, _known(runs, "wait_seconds")),
         "median_wait_core_seconds": _if_any(median, _known(runs, "wait_core_seconds")),
     }
-    if solved := [run for run in runs if run.case.paper_points is not None]:
+    solved = [run for run in runs if run.case.paper_points is not None]
+    if solved and not settings.noise:
         totals |= {
             "solved_by_the_paper": len({run.case.name for run in solved}),
             "of_those_found": _per_seed(solved, map(bool, _known(solved, "points_to_find"))),
