@@ -9,6 +9,7 @@ from scipy import stats
 from eqscout.benchmarks.gep_paper import problems
 from eqscout.benchmarks.plan import plan_suite
 from eqscout.benchmarks.records import Run, Score
+from eqscout.benchmarks.reports import gep_tables
 from eqscout.benchmarks.reports.files import write_report
 from eqscout.benchmarks.reports.results import Results, published
 from eqscout.benchmarks.reports.significance import paired_p
@@ -90,3 +91,12 @@ def test_a_gep_run_is_scored_by_its_plain_error():
     residuals = Formula.parse(figures["formula"]).predict({"x": x}) - np.log(x)
     assert figures["rmse"] == pytest.approx(np.sqrt(np.mean(residuals**2)))
     assert figures["generations"] == 20
+
+
+def test_space_partition_is_compared_with_gep_under_each_selection():
+    plan = plan_suite("sp-gep-table-1", engine=["gep", "sp-gep"], selection=["own", "rank"], seeds=[0])
+    comparison = gep_tables.tables(Results(plan, list(map(as_in_table_1, plan.jobs))))[-1]
+    assert {row[0] for row in comparison.rows} == {
+        "[sp-gep, rank] against [gep, roulette]",
+        "[sp-gep, rank] against [gep, rank]",
+    }

@@ -44,6 +44,7 @@ _OPTIONS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "seconds": ("--time", _number("--time", "a number of seconds above 0", lambda n: 0 < n < math.inf)),
     "max_points": ("--max-points", _number("--max-points", "3 or more", lambda n: n >= 3)),
     "generations": ("--generations", _number("--generations", "1 or more", lambda n: n >= 1)),
+    "selection": ("--selection", _one_of("selection", ("own", "rank", "roulette"))),
     "operators": ("--operators", checked_operators),
     "noise": ("--noise", _number("--noise", "a share from 0 to 1, such as 0.01", lambda n: 0 <= n <= 1)),
     "noise_kind": ("--noise-kind", _one_of("kind of noise", NOISE_KINDS)),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,8 +73,13 @@ def cases(trial: Callable[[GepProblem, Settings, int], Score], names: Sequence[s
 
 def relevant_settings(settings: Settings) -> Settings:
     """The paper's engines are limited by generations, and any other by time."""
-    is_gep = isinstance(resolve_engine(settings.engine), GEP)
-    return replace(settings, seconds=None) if is_gep else replace(settings, generations=None)
+    engine = resolve_engine(settings.engine)
+    if not isinstance(engine, GEP):
+        return replace(settings, generations=None, selection=None)
+    own = "roulette" if engine.roulette else "rank"
+    return replace(
+        settings, seconds=None, selection=own if settings.selection == "own" else settings.selection
+    )
 
 
 def paper_engine(source: GepProblem, settings: Settings) -> GEP:
@@ -81,7 +87,8 @@ def paper_engine(source: GepProblem, settings: Settings) -> GEP:
     assert isinstance(engine, GEP)
     assert settings.generations is not None
     constants = engine.constants if source.constants else 0
-    return replace(engine, generations=settings.generations, constants=constants)
+    selection: Any = settings.selection
+    return replace(engine, generations=settings.generations, constants=constants, selection=selection)
 
 
 def solve(source: GepProblem, settings: Settings, seed: int) -> Score:

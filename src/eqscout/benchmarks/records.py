@@ -23,6 +23,8 @@ class Settings:
     seconds: float | None = None
     max_points: int | None = None
     generations: int | None = None
+    selection: str | None = None
+    """GEP's, or "own" for each engine's default."""
     stop: str | None = None
     """Before `max_points`, a run ends once it is "confirmed", once it is "recovered", or "never"."""
     noise: float | None = None

@@ -159,7 +159,7 @@ SUITES = {
     ),
     "sp-gep-table-1": Suite(
         "the SP-GEP paper's Table 1: its four engines and auto on 20 problems, 10 runs each",
-        Settings(seconds=10, generations=10_000),
+        Settings(seconds=10, generations=10_000, selection="own"),
         partial(gep_paper.cases, gep_paper.solve),
         gep_totals,
         compared={"engine": ("gep", "sp-gep", "gep-adf", "sp-gep-adf", "auto")},

@@ -41,6 +41,7 @@ def bench(
     rows: Annotated[str | None, _list_option("N,N", "The rows for each fit.")] = None,
     time: Annotated[str | None, _list_option("SECONDS", "The time for each fit.")] = None,
     generations: Annotated[str | None, _list_option("N,N", "The generations of a GEP run.")] = None,
+    selection: Annotated[str | None, _list_option("own,rank,roulette", "How GEP selects survivors.")] = None,
     operators: Operators = None,
     seeds: Annotated[
         str | None, typer.Option(metavar="0,1,2|0-9", help="Run each problem with each seed.")
@@ -84,6 +85,7 @@ def bench(
         seconds=_listed("--time", time, float),
         data=data,
         generations=_listed("--generations", generations, int),
+        selection=_listed("--selection", selection, str),
         operators=None if operators is None else [tuple(operator_names(operators) or ())],
         sheet=sheet,
         seeds=None if seeds is None else _seeds(seeds),

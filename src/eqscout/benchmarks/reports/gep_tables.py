@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import permutations
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -75,12 +76,13 @@ def _paper_cell(arm: Settings, case: Case) -> Cell | None:
 
 def _comparison(results: Results) -> Table:
     rows = []
-    for plain in results.arms:
-        partitioned = replace(plain, engine=f"sp-{plain.engine}")
+    for plain, partitioned in permutations(results.arms, 2):
+        if partitioned != replace(plain, engine=f"sp-{plain.engine}", selection=partitioned.selection):
+            continue
         if pairs := {
             case: runs for case in results.cases if (runs := results.pairs(plain, partitioned, case))
         }:
-            title = f"{results.label(partitioned)} against {results.label(plain)}"
+            title = f"[{results.label(partitioned)}] against [{results.label(plain)}]"
             rows += [[title, *row] for row in _compared(plain, partitioned, pairs)]
     header = ["comparison", "measure", "same/better/worse", "significant", "p", "published", "its p"]
     notes = [
