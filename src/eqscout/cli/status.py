@@ -32,7 +32,8 @@ def status(file: options.File, jobs: options.Jobs = None, as_json: options.Json 
     if found is None:
         log, found = _found_anew(file, jobs)
     facts, pending = found["facts"], log.proposals(log.pending)
-    steps = [_about_suspect(file, id, log, pending) for id in facts["suspects"][:_SUSPECTS_LISTED]]
+    suspects = facts["suspects"][:_SUSPECTS_LISTED]
+    steps = [_about_suspect(file, id, log, pending, id in found["repeatable"]) for id in suspects]
     steps += [*_about_failures(file, log, pending), _next_step(file, facts, pending)]
     lines = [
         *found["lines"],
@@ -79,17 +80,19 @@ def _found_anew(file: Path, jobs: int | None) -> tuple["Log", dict[str, Any]]:
     from eqscout.campaign import Campaign
     from eqscout.campaign.evidence import evidence_of
     from eqscout.cli.progress import live_progress
-    from eqscout.design.proposing import is_used_up
+    from eqscout.design.proposing import can_repeat, is_used_up
 
     with live_progress(with_formulas=False) as progress:
         campaign = Campaign.open(file, jobs=jobs, progress=progress)
         log = campaign.planner.read()
         result = campaign.planner.result(log, by_id=True)
-    facts = result.to_dict()
-    facts.update(goal=log.setting("goal"), used_up=is_used_up(evidence_of(log)))
+    facts, evidence = result.to_dict(), evidence_of(log)
+    facts.update(goal=log.setting("goal"), used_up=is_used_up(evidence))
     for measurement, id in zip(facts["measurements"], result.points.index.tolist(), strict=True):
         measurement["id"] = id
-    found = {"facts": facts, "lines": result_lines(result)}
+    suspects = result.points.loc[facts["suspects"], list(log.names)]
+    repeatable = suspects.index[can_repeat(suspects.to_numpy(), evidence)].tolist() if len(suspects) else []
+    found = {"facts": facts, "lines": result_lines(result), "repeatable": repeatable}
     if result.status != "interrupted":
         _save(campaign, log, found)
     return log, found
@@ -115,13 +118,15 @@ def _next_step(file: Path, facts: dict[str, Any], pending: list["Proposal"]) -> 
     return f"Ask for more points: {command_line('ask', file, '-n', 4, '--out', 'next.csv')}"
 
 
-def _about_suspect(file: Path, id: int, log: "Log", pending: list["Proposal"]) -> str:
+def _about_suspect(file: Path, id: int, log: "Log", pending: list["Proposal"], is_repeatable: bool) -> str:
     fix = f"(If it was mistyped: {command_line('correct', file, id, 'VALUE')})"
     if waiting := [each.id for each in pending if id in log.results_at(each.point)]:
         return f"Run {id} is suspect, and is to be measured again as {runs(waiting)}. {fix}"
     same_place = log.results_at(log.runs[id][0].point)
     if repeats := [other for other in same_place if other != id and log.results[other].value is not None]:
         return f"Run {id} is suspect: compare it with {runs(repeats)}, at the same settings. {fix}"
+    if not is_repeatable:
+        return f"Run {id} is suspect. To measure it again, use `ask --again {id}`. {fix}"
     return f"Run {id} is suspect, so `ask` will offer to measure it again. {fix}"
 
 
