@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from eqscout.formula.algebra import GROUP, VARIABLES, Base, Sum, constant_part
@@ -18,6 +18,8 @@ _NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance f
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
 # Measured quantities have units, so a coefficient is seldom exactly 1, or exactly another coefficient.
 _COINCIDENCE_BITS = 9.0
+K = dict(fn=1, invfn=2, inner=3, exp1=2, exp2=5, group=2, fnsq=1, fnpow=5, all0=3, all1=2, mix=7, few=16, const=4, wave=8, form=1)
+_ODD_FUNCTIONS = {"tanh": 3.0, "atan": 3.0, "asin": 3.0, "acos": 4.0, "tan": 5.0, "sinh": 5.0, "cosh": 5.0, "asinh": 6.0}
 _FEW_ROWS = 16
 _MANY_ROWS = 64
 _STEEPEST = 200  # a higher power is a step in disguise, which is no operator of ours
@@ -37,6 +39,8 @@ class Structure(NamedTuple):
     """How many more constants it would have if none were used twice."""
     exact_coefficients: int
     """How many more constants it would have if its exact coefficients were fitted too."""
+    oddness: float
+    """Bits for the parts that laws seldom have, and that chance fits use to bend a curve."""
 
     @property
     def length(self) -> float:
@@ -47,7 +51,7 @@ class Structure(NamedTuple):
 class _Reader:
     def __init__(self, column_bits: list[float]) -> None:
         self.column_bits = column_bits
-        self.bits = 0.0
+        self.bits = self.oddness = 0.0
         self.depth = self.ties = self.exact_coefficients = 0
         self.fitted: set[float] = set()
         self.bases: dict[Base, int] = {}
@@ -61,7 +65,7 @@ class _Reader:
             self.operators.add("add")
         terms = []
         for product, coefficient in a:
-            factors = sorted([(self._base(base), self._exponent(exponent)) for base, exponent in product])
+            factors = sorted([(self._base(base), self._exponent(exponent, base[0])) for base, exponent in product])
             terms.append((factors, self._number(coefficient)))
             self.exact_coefficients += terms[-1][1] != 0
             self.bits += _FACTOR_BITS * len(product) if product else 1.0
@@ -82,13 +86,16 @@ class _Reader:
             nests = kind != GROUP
             self.bits += OPERATORS[kind].cost + _NESTING_BITS * self.depth if nests else _GROUP_BITS
             self.exact_coefficients -= not nests or (kind == "log" and len(inside) == 1)
+            self.oddness += _ODD_FUNCTIONS.get(kind, 0.0) * K["fn"]
             self.depth += nests
             self.bases[base] = hash((_KINDS[kind], self.read(inside), 3))
             self.depth -= nests
             self.operators.add(kind)
         return self.bases[base]
 
-    def _exponent(self, exponent: float) -> float:
+    def _exponent(self, exponent: float, kind: str) -> float:
+        if exponent != 1:
+            self.oddness += _oddness_of_power(abs(exponent), kind, self.depth)
         if exponent < 0:
             self.bits += 0.5
             self.operators.add("div")
@@ -111,6 +118,18 @@ class _Reader:
         return 0.0
 
 
+@lru_cache(maxsize=1024)
+def _oddness_of_power(size: float, kind: str, depth: int) -> float:
+    if size == 1:
+        return K["invfn"] if kind in _ODD_FUNCTIONS or kind in ("sin", "cos") else 0.0
+    bits = K["inner"] if depth and size % 1 else 0.0
+    if exact(size) and size not in (0.5, 2, 3, 1.5, 4):
+        bits += K["exp1"] if size in (1 / 3, 2 / 3, 2.5, 5) else K["exp2"]
+    if kind == GROUP:
+        return bits + (0.0 if size in (0.5, 2) else K["group"])
+    return bits + (0.0 if kind in VARIABLES else K["fnsq"] if size == 2 else K["fnpow"])
+
+
 _KINDS = {kind: index for index, kind in enumerate([GROUP, *OPERATORS])}  # a string's hash varies by process
 
 
@@ -127,6 +146,7 @@ def structure_of(a: Sum, column_bits: list[float]) -> Structure:
         frozenset(reader.columns),
         reader.ties,
         reader.exact_coefficients,
+        reader.oddness,
     )
 
 
@@ -156,10 +176,13 @@ def description_bits(structure: Structure, error: float, rows: int, *, noisy: bo
     form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
     if noisy:
         # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
-        form *= max(rows / (rows + _FEW_ROWS), 0.35)
+        form = structure.bits * K["form"] + structure.constants * (K["const"] + 0.5 * math.log2(rows))
+        form *= max(rows / (rows + K["few"]), 0.35)
         # On many rows the residuals are seldom independent, and so overstate the evidence for more detail.
         form *= max(rows / _MANY_ROWS, 1.0) ** 0.4
-        form += _COINCIDENCE_BITS * (structure.exact_coefficients + structure.ties)
+        coincidences = structure.exact_coefficients + structure.ties
+        form += K["mix"] * coincidences if structure.constants else K["all0"] + K["all1"] * coincidences
+        form += structure.oddness
     return form + structure.constants * max(saving, 0.0) - rows * saving
 
 

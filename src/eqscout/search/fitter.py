@@ -10,9 +10,9 @@ from eqscout.formula.algebra import Sum
 from eqscout.kernels.constants import fit_constants, new_workspace, sensitivity_bits
 from eqscout.kernels.evaluate import new_values
 from eqscout.kernels.poles import has_pole
-from eqscout.kernels.program import MAX_LENGTH, Instruction, new_programs, read_program, write_program
+from eqscout.kernels.program import CODES, MAX_LENGTH, Instruction, new_programs, read_program, write_program
 from eqscout.kernels.rows import make_rows, padded
-from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
+from eqscout.search.description import K, Structure, description_bits, is_convincing, structure_of
 from eqscout.search.noise import NoiseShape
 from eqscout.search.problem import Problem
 from eqscout.search.translation import Freedom, Layout, sum_of
@@ -20,6 +20,7 @@ from eqscout.search.translation import Freedom, Layout, sum_of
 BUILDING_WORK = 1.5e-4
 """To put one formula in canonical form, in units of about a second."""
 _PROBES = 256
+_WAVES = CODES["sin"], CODES["cos"]
 
 
 class Candidate(NamedTuple):
@@ -91,10 +92,19 @@ class Fitter:
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
         if not exact:
             bits = description_bits(structure, credited, self.distinct_rows, noisy=True)
+            bits += K["wave"] * self._stunted_waves()
             bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
         return Candidate(formula, structure, error, bits, exact, residual < 0.1 * self.noise.rounding)
+
+    def _stunted_waves(self) -> int:
+        """How many sines and cosines have a fitted phase that covers too little of a turn to show a wave."""
+        program, count = self.program, 0
+        for place, code in enumerate(program["code"][: program["length"]].tolist()):
+            if code in _WAVES and self.work.plans["moving"][0, place]:
+                count += np.ptp(self.work.values[program["left"][place]]) < math.pi
+        return int(count)
 
 
 def likeliest_noise(fitters: list[Fitter], leaders: list[Candidate | None]) -> int:

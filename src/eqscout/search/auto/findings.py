@@ -16,7 +16,8 @@ class Findings:
         self._by_size: dict[int, Candidate] = {}
         self._cutoff = math.inf
 
-    def add(self, candidate: Candidate) -> None:
+    def add(self, candidate: Candidate) -> bool:
+        """True if its form is new among the leaders."""
         structure = candidate.structure
         size = int(structure.length / _BITS_PER_SIZE)
         if size not in self._by_size or candidate.bits < self._by_size[size].bits:
@@ -29,6 +30,7 @@ class Findings:
                 self._leaders, self._cutoff = {leader.structure.key: leader for leader in kept}, kept[-1].bits
         if self.best is None or candidate.bits < self.best.bits:
             self.best = candidate
+        return known is None and structure.key in self._leaders
 
     def ranked(self) -> list[Candidate]:
         leaders = _by_bits(self._leaders.values())[:_LEADERS]

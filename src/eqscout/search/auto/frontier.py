@@ -13,13 +13,14 @@ from typing import NamedTuple
 from eqscout.arrays import Record
 from eqscout.formula.algebra import Sum
 from eqscout.search.auto.taste import Taste
-from eqscout.search.description import Structure, structure_of
+from eqscout.search.description import Structure, description_bits, structure_of
 from eqscout.search.fitter import BUILDING_WORK, Candidate, Fitter
 
 FIRST_LEVEL = 2
 NEARLY_EXACT = 1e-9
 _MOST_BITS = 170
 _QUEUE = 400
+_NEAR_THE_LEAD = 12.0
 # What a formula's priority loses each time it has grown, and each time another of nearly its error has.
 _REVISIT = 1.2
 _CROWDING = 0.66
@@ -52,6 +53,7 @@ class Frontier:
         self._least_error: dict[Hashable, float] = {}
         self._least_bits: dict[tuple[int, float], float] = {}
         self._records: dict[int, float] = defaultdict(lambda: math.inf)
+        self._shortest = math.inf
         self._grown: Counter[tuple[int, int]] = Counter()
 
     def add_edited(self, program: Record, error: float, constants: int, bits: float) -> None:
@@ -79,7 +81,7 @@ class Frontier:
             return
         self._least_error[structure.key] = error
         level = max(structure.constants + taste.fits_everything * structure.exact_coefficients, FIRST_LEVEL)
-        if error < self._records[level] or error < NEARLY_EXACT:
+        if self._is_short(structure, error) or error < self._records[level] or error < NEARLY_EXACT:
             self._records[level] = min(error, self._records[level])
             self.work += 2 * BUILDING_WORK
             if settled := fitter.settle(formula):
@@ -94,6 +96,14 @@ class Frontier:
                 taste.priority(error, structure.bits),
                 Waiting(formula, structure, error),
             )
+
+    def _is_short(self, structure: Structure, error: float) -> bool:
+        """Under noise the law sets no record for its error. It stands out only by its description."""
+        if not self._taste.expects_noise:
+            return False
+        bits = description_bits(structure, error, self._fitter.distinct_rows, noisy=True)
+        self._shortest = min(self._shortest, bits)
+        return bits < self._shortest + _NEAR_THE_LEAD
 
     def next_at(self, level: int) -> Waiting | None:
         """The most promising formula with this many constants. It stays in the queue, further back."""

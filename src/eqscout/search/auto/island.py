@@ -26,6 +26,7 @@ _RESTART_WORK = 0.015
 _FIRST_SPAN = 0.5
 _SPAN_GROWTH = 1.2
 _WARM_EVERY = 3
+_WORTH_TIDYING = 20.0
 # Growth's share of the work, by the number of columns. Read-outs are better at many, and growth at constants.
 _GROWTH_SHARES = {1: 0.85, 2: 0.75, 3: 0.55}
 _LEAST_GROWTH_SHARE = 0.3
@@ -34,13 +35,14 @@ _LEAST_GROWTH_SHARE = 0.3
 class _Keeper:
     """Files what a restart finds."""
 
-    def __init__(self, findings: Findings, tidier: Tidier) -> None:
-        self.findings, self.tidier = findings, tidier
+    def __init__(self, findings: Findings, tidier: Tidier, expects_noise: bool) -> None:
+        self.findings, self.tidier, self._expects_noise = findings, tidier, expects_noise
         self.found_exact = False
 
     def add(self, candidate: Candidate) -> None:
-        best = self.findings.best
-        self.findings.add(candidate)
+        best, is_new = self.findings.best, self.findings.add(candidate)
+        if self._expects_noise and is_new and best and candidate.bits < best.bits + _WORTH_TIDYING:
+            self.findings.add(self.tidier.tidy(candidate, 0)[0])
         # A close fit may be the law itself, with dead parts that keep it from being exact or short.
         if candidate.error < NEARLY_EXACT and (best is None or candidate.bits < best.bits + 20):
             tidy = self.tidier.tidy(candidate, 2 if candidate.exact else 0)[0]
@@ -119,8 +121,8 @@ class AutoIsland:
         shape = self._usual if random.random() < 0.25 else self.likeliest
         editor, fitter = self._editors[shape], self.fitters[shape]
         active = active_columns(fitter, self.shared, random)
-        keeper = _Keeper(self.findings[shape], self._tidiers[shape])
         taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if self._restarts else Taste()
+        keeper = _Keeper(self.findings[shape], self._tidiers[shape], taste.expects_noise)
         growth = Growth(editor, active, self._operators, taste, random, keeper.add)
         table = fitter.inputs, fitter.noise.target, [fitter.columns.bases[column] for column in active]
         seeds = [*power_laws(*table), *polynomials(*table)]

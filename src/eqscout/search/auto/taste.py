@@ -18,14 +18,15 @@ class Taste:
     most_constants: int = 9
     fits_everything: bool = False
     """Exact coefficients are fitted and counted like any other, as suits a law in real units."""
+    expects_noise: bool = False
 
     @classmethod
     def drawn(cls, random: Random, rows: int, leaders: list[Candidate]) -> "Taste":
         sharpness, most = 1.0, random.choice((6, 7, cls.most_constants))
-        if leaders and leaders[0].error > _ROUGH:
+        if rough := bool(leaders) and leaders[0].error > _ROUGH:
             sharpness = max(random.choice((0.0, 0.03, 0.08)) * rows, 1.0)
             most = max(most, leaders[0].structure.constants + 3 if sharpness > 3 else 0)
-        return cls(random.choice((0.12, 0.25, 0.45)), sharpness, most, random.random() < 0.5)
+        return cls(random.choice((0.12, 0.25, 0.45)), sharpness, most, random.random() < 0.5, rough)
 
     def priority(self, error: float, bits: float) -> float:
         return self.sharpness * math.log2(error) + self.thrift * bits
