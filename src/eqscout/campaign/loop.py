@@ -9,6 +9,8 @@ from eqscout.campaign.measuring import Bench, Measure, MeasurementError
 from eqscout.design.space import UsedUpError
 from eqscout.design.strategies import STARTING_POINTS
 
+_POINTS_IN_RESERVE = 4  # for new checks, should the rival win
+
 
 def run(
     campaign: Campaign, measure: Measure, max_points: int, stop_when_confirmed: bool, parallel: int = 1
@@ -36,7 +38,7 @@ def _run(campaign: Campaign, bench: Bench, max_points: int, stop_when_confirmed:
             result = campaign.result()
             if result.status == "interrupted":
                 raise KeyboardInterrupt
-            if stop_when_confirmed and result.status == "confirmed" and _is_goal_measured(result):
+            if stop_when_confirmed and _is_finished(result, max_points - len(log.results)):
                 wanted = 0
         if wanted > len(waiting):
             try:
@@ -50,5 +52,8 @@ def _run(campaign: Campaign, bench: Bench, max_points: int, stop_when_confirmed:
         bench.advance(starting)
 
 
-def _is_goal_measured(result: CampaignResult) -> bool:
-    return result.recommendation is None or result.recommendation.measured is not None
+def _is_finished(result: CampaignResult, points_left: int) -> bool:
+    """Confirmed, with any goal measured, and with no rival that the points left could rule out."""
+    can_separate = (result.points_to_separate or points_left) + _POINTS_IN_RESERVE <= points_left
+    is_goal_measured = result.recommendation is None or result.recommendation.measured is not None
+    return result.status == "confirmed" and is_goal_measured and not can_separate

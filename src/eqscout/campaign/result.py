@@ -55,6 +55,8 @@ class Result:
     """Formulas of other forms that fit about as well, the likeliest first."""
     suspects: tuple[Hashable, ...] = ()
     """The labels of the rows of `points` that look like outliers. No fit and no error includes them."""
+    points_to_separate: int | None = None
+    """About how many more measurements would tell a confirmed formula from a rival, if 20 or fewer would."""
 
     @classmethod
     def of(
@@ -82,6 +84,7 @@ class Result:
             appraisal.settled,
             tuple(entry.formula for entry in appraisal.rivals),
             tuple(measured[list(outcome.suspects)].tolist()),
+            verdict.points_to_separate,
         )
 
     @property
@@ -144,6 +147,7 @@ class Result:
             "noise": self.noise and asdict(self.noise),
             "settled": self.settled,
             "rivals": [str(rival) for rival in self.rivals],
+            "points_to_separate": self.points_to_separate,
             "suspects": [label if isinstance(label, int) else str(label) for label in self.suspects],
             "front": [
                 {"formula": str(entry.formula), "size": int(entry.size), "error": _finite(entry.error)}

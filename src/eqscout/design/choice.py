@@ -13,7 +13,7 @@ from eqscout.design.goal import Goal
 from eqscout.design.information import Information
 from eqscout.design.optimum import goal_point
 from eqscout.design.proposing import admissible, can_repeat, is_used_up, same_settings
-from eqscout.design.repeats import REPEATS_NEEDED, Scatter, groups_of
+from eqscout.design.repeats import REPEATS_NEEDED, Scatter, repeat_groups
 from eqscout.design.stopping import judge, unrepeated
 from eqscout.design.strategies import Strategy, auto
 from eqscout.design.verdict import Need
@@ -77,7 +77,7 @@ def _is_repeat_due(appraisal: Appraisal, need: Need, looks_noisy: bool, evidence
     if appraisal.noise.kind in ("error bars", "rounded"):
         return False
     asked = np.vstack([evidence.measured, evidence.pending])
-    check, repeats = appraisal.noise_check, len(asked) - len(np.unique(asked, axis=0))
+    check, repeats = appraisal.noise_check, len(asked) - len(np.unique(repeat_groups(asked)))
     if check.scatter is Scatter.UNKNOWN:
         return not repeats and (looks_noisy or len(asked) >= _LATEST_FIRST_REPEAT)
     if check.excess == np.inf:
@@ -91,7 +91,7 @@ def _is_repeat_due(appraisal: Appraisal, need: Need, looks_noisy: bool, evidence
 def _best_to_repeat(appraisal: Appraisal, evidence: Evidence, repeatable: Bools) -> Floats:
     """Of the points measured least often, the one that teaches most besides. Its residual has no say."""
     asked = np.vstack([evidence.measured, evidence.pending])
-    groups = groups_of(asked)
+    groups = repeat_groups(asked)
     # Noise that is proportional would not show at a zero.
     uses = np.bincount(groups)[groups[: len(evidence.values)]] + (evidence.values == 0)
     points = evidence.measured[repeatable & (uses == uses[repeatable].min())]

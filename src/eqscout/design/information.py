@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqscout.arrays import Floats
+from eqscout.arrays import Floats, Ints
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.evidence import Evidence
 from eqscout.formula.sensitivity import slopes
@@ -33,7 +33,7 @@ class Information:
         predicted = self._evidence.predict(self._appraisal.formula, points)
         return np.maximum(self._appraisal.estimate.noise.at(predicted), float(self._least))
 
-    def separation(self, rival: Entry, points: Floats, repeats: int = 1) -> Floats:
+    def separation(self, rival: Entry, points: Floats, repeats: Ints | int = 1) -> Floats:
         """The nats against a rival to expect from measuring at each point, if the recommended one is right.
 
         The rival's constants may move to meet the result, as far as the measurements so far let them.

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from eqscout.arrays import Floats, Ints
+from eqscout.search.patterns import nearest_others
 from eqscout.search.problem import Problem
 from eqscout.search.residuals import Residuals
 from eqscout.search.scatter import Noise
@@ -17,6 +18,9 @@ REPEATS_NEEDED = 4
 # Misfit as large as the noise makes the residuals sqrt(2) times the noise.
 _ALLOWED_EXCESS = 1.3
 _CHANCE = 0.005
+_CLOSE = 0.01
+_DECADES = 30
+_MOST_PAIRED = 5000
 
 
 class Scatter(Enum):
@@ -41,14 +45,37 @@ def groups_of(points: Floats) -> Ints:
     return np.asarray(np.unique(points, axis=0, return_inverse=True)[1].ravel(), dtype=np.int64)
 
 
-def repeats_differ(points: Floats, values: Floats) -> bool:
+def repeat_groups(points: Floats) -> Ints:
+    """The same, but a row with no exact repeat pairs up with one very close to it.
+
+    Users report the settings that they reached, and a dense table has such pairs of its own accord. One
+    pair alone is ignored, so that a campaign still asks for its first exact repeat.
+    """
     groups = groups_of(points)
-    firsts = values[np.unique(groups, return_index=True)[1]][groups]
-    return not np.allclose(values, firsts, rtol=1e-9, atol=0)
+    alone = np.flatnonzero(np.bincount(groups)[groups] == 1)
+    if len(alone) < 2:
+        return groups
+    low, high = points.min(axis=0), points.max(axis=0)
+    scaled = np.log(points, out=points.copy(), where=(low > 0) & (high > _DECADES * low))
+    places = (scaled / np.where(low < high, np.ptp(scaled, axis=0), 1.0))[alone][:_MOST_PAIRED]
+    rows = np.arange(len(places))
+    nearest = nearest_others(places, rows, 1)[:, 0]
+    is_close = np.abs(places - places[nearest]).max(axis=1) < _CLOSE
+    paired = np.flatnonzero(is_close & (nearest[nearest] == rows) & (rows < nearest))
+    if len(paired) > 1 or len(alone) < len(points):
+        groups[alone[paired]] = groups[alone[nearest[paired]]]
+    return groups_of(groups[:, None].astype(np.float64))
+
+
+def _repeats_exactly(problem: Problem) -> bool:
+    """Whether there are exact repeats, and each gave the same value."""
+    groups = groups_of(problem.inputs)
+    firsts = problem.target[np.unique(groups, return_index=True)[1]]
+    return len(firsts) < problem.rows and np.allclose(problem.target, firsts[groups], rtol=1e-9, atol=0)
 
 
 def check_noise(problem: Problem, noise: Noise, residuals: Residuals) -> NoiseCheck:
-    groups = groups_of(problem.inputs)
+    groups = repeat_groups(problem.inputs)
     counts = np.bincount(groups)
     repeats, freedom, scale = problem.rows - len(counts), residuals.freedom, residuals.scale
     if noise.kind == "rounded":
@@ -59,7 +86,7 @@ def check_noise(problem: Problem, noise: Noise, residuals: Residuals) -> NoiseCh
     source = "repeated measurements"
     if not repeats:
         return NoiseCheck(Scatter.UNKNOWN, 0, 1.0, source)
-    if not repeats_differ(problem.inputs, problem.target):
+    if _repeats_exactly(problem):
         return NoiseCheck(Scatter.EXCESSIVE, repeats, np.inf, source)
     within = residuals.gaps - (np.bincount(groups, residuals.gaps) / counts)[groups]
     share = min(np.square(within / scale).sum() / max(freedom, 1), 1.0)

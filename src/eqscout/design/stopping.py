@@ -25,9 +25,9 @@ _CHECKS_OF_A_FULL_GRID = 2
 _SETTING_ERROR = 0.01
 _SPARE_POINTS = 12
 _MOST_UNCERTAINTY = 0.5
-# A rival is worth more measurements while this many, at the best point, would give this many nats against it.
-_AFFORDABLE = 6
-_WORTH_MEASURING = 3.0
+_WORTH_MEASURING = 2.0  # nats against a rival
+_COSTS = (1, 2, 3, 5, 8, 12, 20)
+_A_FEW = 3
 
 
 def judge(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verdict:
@@ -80,10 +80,11 @@ def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
 def _assess_noisy(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verdict:
     formula, check, total = appraisal.formula, appraisal.noise_check, len(evidence.values)
     if check.scatter is Scatter.UNKNOWN:
+        remedy = "Give" if evidence.space.recorded else "Take more measurements, a repeat among them, or give"
         return Verdict(
             False,
             "The formula misses the measurements by more than rounding error, and nothing shows yet whether "
-            "that is noise. Take more measurements, with a repeat among them, or give error bars.",
+            f"that is noise. {remedy} error bars.",
         )
     if fault := fault_in_residuals(appraisal):
         return Verdict(False, fault)
@@ -91,12 +92,9 @@ def _assess_noisy(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verd
     fewest = _SPARE_POINTS + 2 * (len(appraisal.estimate.constants) + evidence.space.dimension)
     if total < fewest or _uncertainty(appraisal, information, evidence) > _MOST_UNCERTAINTY:
         return Verdict(False, f"{fits} {total} noisy measurements are too few to pin it down. Take more.")
-    candidates = np.vstack([information.probes, evidence.space.corners(64, np.random.default_rng(0))])
-    for rival in appraisal.rivals:
-        if information.separation(rival, candidates, _AFFORDABLE).max() >= _WORTH_MEASURING:
-            return Verdict(
-                False, f"{fits} so does {rival.formula}. A few more measurements can tell them apart."
-            )
+    cost, rival = _nearest_separation(appraisal, information, evidence)
+    if cost and cost <= _A_FEW:
+        return Verdict(False, f"{fits} so does {rival}. A few more measurements can tell them apart.")
     if check.scatter is Scatter.UNCLEAR:
         return Verdict(
             False,
@@ -109,8 +107,26 @@ def _assess_noisy(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verd
     return Verdict(
         True,
         f"The last {total - fitted} measurements were predicted to within the noise before they were taken, "
-        f"and what the formula leaves over shows no pattern. {on_the_form(appraisal)}",
+        f"and what the formula leaves over shows no pattern. {on_the_form(appraisal)}"
+        + (f" About {cost} more measurements could tell it from {rival}." if cost else ""),
+        points_to_separate=cost,
     )
+
+
+def _nearest_separation(
+    appraisal: Appraisal, information: Information, evidence: Evidence
+) -> tuple[int | None, Formula | None]:
+    """The fewest measurements that would tell the formula from one of its rivals, and which."""
+    if not appraisal.rivals:
+        return None, None
+    points = np.vstack([information.probes, evidence.space.corners(64, np.random.default_rng(0))])
+    repeats = np.array(_COSTS)[:, None]
+    nats = np.array(
+        [information.separation(rival, points, repeats).max(axis=1) for rival in appraisal.rivals]
+    )
+    for place, rival in np.argwhere(nats.T >= _WORTH_MEASURING)[:1]:
+        return _COSTS[place], appraisal.rivals[rival].formula
+    return None, None
 
 
 def _uncertainty(appraisal: Appraisal, information: Information, evidence: Evidence) -> float:

@@ -26,6 +26,7 @@ class Verdict:
     confirmed: bool
     reason: str
     need: Need = Need.ANY
+    points_to_separate: int | None = None
 
 
 def counted(count: int, noun: str) -> str:

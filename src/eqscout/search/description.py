@@ -18,8 +18,33 @@ _NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance f
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
 # Measured quantities have units, so a coefficient is seldom exactly 1, or exactly another coefficient.
 _COINCIDENCE_BITS = 9.0
-K = dict(fn=1, invfn=2, inner=3, exp1=2, exp2=5, group=2, fnsq=1, fnpow=5, all0=3, all1=2, mix=7, few=16, const=4, wave=8, form=1)
-_ODD_FUNCTIONS = {"tanh": 3.0, "atan": 3.0, "asin": 3.0, "acos": 4.0, "tan": 5.0, "sinh": 5.0, "cosh": 5.0, "asinh": 6.0}
+K = dict(
+    fn=1,
+    invfn=2,
+    inner=3,
+    exp1=2,
+    exp2=5,
+    group=2,
+    fnsq=1,
+    fnpow=5,
+    all0=3,
+    all1=2,
+    mix=7,
+    few=16,
+    const=4,
+    wave=8,
+    form=1,
+)
+_ODD_FUNCTIONS = {
+    "tanh": 3.0,
+    "atan": 3.0,
+    "asin": 3.0,
+    "acos": 4.0,
+    "tan": 5.0,
+    "sinh": 5.0,
+    "cosh": 5.0,
+    "asinh": 6.0,
+}
 _FEW_ROWS = 16
 _MANY_ROWS = 64
 _STEEPEST = 200  # a higher power is a step in disguise, which is no operator of ours
@@ -65,7 +90,9 @@ class _Reader:
             self.operators.add("add")
         terms = []
         for product, coefficient in a:
-            factors = sorted([(self._base(base), self._exponent(exponent, base[0])) for base, exponent in product])
+            factors = sorted(
+                [(self._base(base), self._exponent(exponent, base[0])) for base, exponent in product]
+            )
             terms.append((factors, self._number(coefficient)))
             self.exact_coefficients += terms[-1][1] != 0
             self.bits += _FACTOR_BITS * len(product) if product else 1.0

@@ -21,7 +21,7 @@ from eqscout.kernels.program import new_programs, read_program
 from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
 from eqscout.search.fitter import Fitter
 from eqscout.search.noise import NoiseShape, noise_shapes, root_mean_square
-from eqscout.search.patterns import nearest_rows, ranks
+from eqscout.search.patterns import nearest_others, ranks
 from eqscout.search.problem import Problem
 from eqscout.search.translation import Layout
 
@@ -155,7 +155,7 @@ def _suspects(best: _Trimmed, sampled: Ints, problem: Problem) -> tuple[int, ...
     if not 0 < len(rows) <= max(1, _MOST_SUSPECT * problem.rows):
         return ()
     places = ranks(problem.inputs)
-    near = nearest_rows(places, rows, min(2 * problem.inputs.shape[1], problem.rows - 1))
+    near = nearest_others(places, rows, min(2 * problem.inputs.shape[1], problem.rows - 1))
     own, theirs = gaps[rows, None], gaps[near]
     is_repeat = (places[near] == places[rows, None]).all(axis=2)
     echoed = (own * theirs > 0) & (np.abs(theirs) > np.maximum(0.1 * np.abs(own), _APART * error))

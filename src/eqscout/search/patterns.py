@@ -38,7 +38,7 @@ def ranks(values: Floats) -> Floats:
     return np.asarray(np.transpose(places).reshape(values.shape) / len(values) - 1)
 
 
-def nearest_rows(places: Floats, rows: Ints, count: int) -> Ints:
+def nearest_others(places: Floats, rows: Ints, count: int) -> Ints:
     """For each of `rows`, the `count` other rows that lie nearest."""
     from scipy.spatial import cKDTree
 
@@ -62,7 +62,7 @@ def _chances(tangent: Tangent, residuals: Residuals) -> Iterator[tuple[float, st
     yield _explained(legvander(np.linspace(-1, 1, rows), 2), residuals), drift
     yield _alike(order[1:], order[:-1], residuals), drift
     some = order[:: rows // _MOST_SEARCHED + 1]
-    neighbours = some[nearest_rows(places[some], np.arange(len(some)), 1)[:, 0]]
+    neighbours = some[nearest_others(places[some], np.arange(len(some)), 1)[:, 0]]
     yield _alike(some, neighbours, residuals), "are alike at neighbouring points"
     yield _farthest(residuals), "include one that is far larger than the others"
 
