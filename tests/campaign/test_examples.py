@@ -54,7 +54,8 @@ def test_the_pendulum_is_measured_as_a_command(tmp_path, monkeypatch, capfd):
 
 
 def test_the_loop_tunes_stackgp():
-    result = runpy.run_path(str(EXAMPLES / "tune_stackgp.py"))["main"](["--trials", "5", "--repeats", "1"])
+    tune = runpy.run_path(str(EXAMPLES / "tune_stackgp.py"))["main"]
+    result = tune(["--trials", "4", "--repeats", "1", "--most-points", "4"])
     best = result.recommendation.point
     assert best["mutation_rate"] + best["crossover_rate"] + best["spawn_rate"] == 100
-    assert result.points["points"].between(3, 20).sum() == 5
+    assert result.points["points"].between(3, 4).sum() == 4

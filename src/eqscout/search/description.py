@@ -16,25 +16,13 @@ _FACTOR_BITS = OPERATORS["mul"].cost
 _GROUP_BITS = 2.0
 _NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance fits often do
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
-# Measured quantities have units, so a coefficient is seldom exactly 1, or exactly another coefficient.
-_COINCIDENCE_BITS = 9.0
-K = dict(
-    fn=1,
-    invfn=2,
-    inner=3,
-    exp1=2,
-    exp2=5,
-    group=2,
-    fnsq=1,
-    fnpow=5,
-    all0=3,
-    all1=2,
-    mix=7,
-    few=16,
-    const=4,
-    wave=8,
-    form=1,
-)
+# Measured quantities have units, so beside a fitted constant a coefficient is seldom exactly 1, or exactly
+# another coefficient. A law from theory may have no fitted constant at all.
+_COINCIDENCE_BITS = 7.0
+_ALL_EXACT_BITS = 3.0
+_ALL_EXACT_COINCIDENCE_BITS = 2.0
+_COMMON_POWERS = (0.5, 1.5, 2, 3, 4)
+_RARE_POWERS = (1 / 3, 2 / 3, 2.5, 5)
 _ODD_FUNCTIONS = {
     "tanh": 3.0,
     "atan": 3.0,
@@ -113,7 +101,7 @@ class _Reader:
             nests = kind != GROUP
             self.bits += OPERATORS[kind].cost + _NESTING_BITS * self.depth if nests else _GROUP_BITS
             self.exact_coefficients -= not nests or (kind == "log" and len(inside) == 1)
-            self.oddness += _ODD_FUNCTIONS.get(kind, 0.0) * K["fn"]
+            self.oddness += _ODD_FUNCTIONS.get(kind, 0.0)
             self.depth += nests
             self.bases[base] = hash((_KINDS[kind], self.read(inside), 3))
             self.depth -= nests
@@ -147,14 +135,15 @@ class _Reader:
 
 @lru_cache(maxsize=1024)
 def _oddness_of_power(size: float, kind: str, depth: int) -> float:
+    """Bits for raising a base of this kind, inside `depth` functions, to plus or minus `size`."""
     if size == 1:
-        return K["invfn"] if kind in _ODD_FUNCTIONS or kind in ("sin", "cos") else 0.0
-    bits = K["inner"] if depth and size % 1 else 0.0
-    if exact(size) and size not in (0.5, 2, 3, 1.5, 4):
-        bits += K["exp1"] if size in (1 / 3, 2 / 3, 2.5, 5) else K["exp2"]
+        return 2.0 if kind in _ODD_FUNCTIONS or kind in ("sin", "cos") else 0.0
+    bits = 3.0 if depth and size % 1 else 0.0
+    if exact(size) and size not in _COMMON_POWERS:
+        bits += 2.0 if size in _RARE_POWERS else 5.0
     if kind == GROUP:
-        return bits + (0.0 if size in (0.5, 2) else K["group"])
-    return bits + (0.0 if kind in VARIABLES else K["fnsq"] if size == 2 else K["fnpow"])
+        return bits + (0.0 if size in (0.5, 2) else 2.0)
+    return bits + (0.0 if kind in VARIABLES else 1.0 if size == 2 else 5.0)
 
 
 _KINDS = {kind: index for index, kind in enumerate([GROUP, *OPERATORS])}  # a string's hash varies by process
@@ -203,12 +192,14 @@ def description_bits(structure: Structure, error: float, rows: int, *, noisy: bo
     form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
     if noisy:
         # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
-        form = structure.bits * K["form"] + structure.constants * (K["const"] + 0.5 * math.log2(rows))
-        form *= max(rows / (rows + K["few"]), 0.35)
+        form *= max(rows / (rows + _FEW_ROWS), 0.35)
         # On many rows the residuals are seldom independent, and so overstate the evidence for more detail.
         form *= max(rows / _MANY_ROWS, 1.0) ** 0.4
         coincidences = structure.exact_coefficients + structure.ties
-        form += K["mix"] * coincidences if structure.constants else K["all0"] + K["all1"] * coincidences
+        if structure.constants:
+            form += _COINCIDENCE_BITS * coincidences
+        else:
+            form += _ALL_EXACT_BITS + _ALL_EXACT_COINCIDENCE_BITS * coincidences
         form += structure.oddness
     return form + structure.constants * max(saving, 0.0) - rows * saving
 

@@ -12,7 +12,7 @@ from eqscout.kernels.evaluate import new_values
 from eqscout.kernels.poles import has_pole
 from eqscout.kernels.program import CODES, MAX_LENGTH, Instruction, new_programs, read_program, write_program
 from eqscout.kernels.rows import make_rows, padded
-from eqscout.search.description import K, Structure, description_bits, is_convincing, structure_of
+from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
 from eqscout.search.noise import NoiseShape
 from eqscout.search.problem import Problem
 from eqscout.search.translation import Freedom, Layout, sum_of
@@ -20,6 +20,7 @@ from eqscout.search.translation import Freedom, Layout, sum_of
 BUILDING_WORK = 1.5e-4
 """To put one formula in canonical form, in units of about a second."""
 _PROBES = 256
+_STUNTED_WAVE_BITS = 8.0
 _WAVES = CODES["sin"], CODES["cos"]
 
 
@@ -92,7 +93,7 @@ class Fitter:
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
         if not exact:
             bits = description_bits(structure, credited, self.distinct_rows, noisy=True)
-            bits += K["wave"] * self._stunted_waves()
+            bits += _STUNTED_WAVE_BITS * self._stunted_waves()
             bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
