@@ -14,7 +14,7 @@ from eqscout.design.distances import squared_distances
 from eqscout.design.evidence import Evidence
 from eqscout.design.goal import Goal
 from eqscout.design.proposing import is_new
-from eqscout.design.repeats import repeats_differ
+from eqscout.design.repeats import repeats_exactly
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
@@ -154,8 +154,7 @@ def _has_noise(estimate: "Estimate", evidence: Evidence) -> bool:
     """A formula that misses may simply be wrong. Repeats that agree with each other show that it is."""
     if evidence.matches(estimate.formula).all():
         return False
-    has_repeats = len(np.unique(evidence.measured, axis=0)) < len(evidence.values)
-    return not has_repeats or repeats_differ(evidence.measured, evidence.values)
+    return not repeats_exactly(evidence.problem)
 
 
 def _table(point: Floats, evidence: Evidence) -> dict[str, float]:

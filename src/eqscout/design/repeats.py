@@ -67,7 +67,7 @@ def repeat_groups(points: Floats) -> Ints:
     return groups_of(groups[:, None].astype(np.float64))
 
 
-def _repeats_exactly(problem: Problem) -> bool:
+def repeats_exactly(problem: Problem) -> bool:
     """Whether there are exact repeats, and each gave the same value."""
     groups = groups_of(problem.inputs)
     firsts = problem.target[np.unique(groups, return_index=True)[1]]
@@ -86,7 +86,7 @@ def check_noise(problem: Problem, noise: Noise, residuals: Residuals) -> NoiseCh
     source = "repeated measurements"
     if not repeats:
         return NoiseCheck(Scatter.UNKNOWN, 0, 1.0, source)
-    if _repeats_exactly(problem):
+    if repeats_exactly(problem):
         return NoiseCheck(Scatter.EXCESSIVE, repeats, np.inf, source)
     within = residuals.gaps - (np.bincount(groups, residuals.gaps) / counts)[groups]
     share = min(np.square(within / scale).sum() / max(freedom, 1), 1.0)
