@@ -84,8 +84,8 @@ def check_noise(problem: Problem, noise: Noise, residuals: Residuals) -> NoiseCh
         chance = special.chdtrc(max(freedom, 1), freedom * scale**2)
         return NoiseCheck(_judged(scale, chance, enough=True), repeats, scale, "the error bars")
     source = "repeated measurements"
-    if not repeats:
-        return NoiseCheck(Scatter.UNKNOWN, 0, 1.0, source)
+    if not (repeats and scale):
+        return NoiseCheck(Scatter.UNKNOWN, repeats, 1.0, source)
     if repeats_exactly(problem):
         return NoiseCheck(Scatter.EXCESSIVE, repeats, np.inf, source)
     within = residuals.gaps - (np.bincount(groups, residuals.gaps) / counts)[groups]
