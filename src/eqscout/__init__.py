@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from eqscout.errors import EqscoutError, InputError, UnknownNameError
 
 if TYPE_CHECKING:
-    from eqscout.api import Progress, Result, discover, fit
+    from eqscout.api import Progress, Result, discover, fit, load
     from eqscout.campaign import Campaign, MeasurementError
     from eqscout.formula import Formula
     from eqscout.search.auto import Auto
@@ -31,6 +31,7 @@ __all__ = [
     "__version__",
     "discover",
     "fit",
+    "load",
     "read_table",
 ]
 
@@ -46,6 +47,7 @@ _HOMES = {
     "StackGP": "eqscout.search.stackgp",
     "discover": "eqscout.api",
     "fit": "eqscout.api",
+    "load": "eqscout.api",
     "read_table": "eqscout.tables",
 }
 

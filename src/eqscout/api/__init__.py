@@ -3,5 +3,6 @@
 from eqscout.api.discovery import discover
 from eqscout.api.fitting import fit
 from eqscout.campaign import Progress, Result
+from eqscout.campaign.saving import load
 
-__all__ = ["Progress", "Result", "discover", "fit"]
+__all__ = ["Progress", "Result", "discover", "fit", "load"]

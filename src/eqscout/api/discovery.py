@@ -68,4 +68,10 @@ def discover(
         error_bars=error_bars,
         goal=goal,
     )
-    return run(opened, measure, max_points, stop_when_confirmed, parallel)
+    result = run(opened, measure, max_points, stop_when_confirmed, parallel)
+    return result.with_recipe(
+        call="discover",
+        max_points=max_points,
+        stop_when_confirmed=bool(stop_when_confirmed),
+        parallel=parallel,
+    )

@@ -9,6 +9,7 @@ import numpy as np
 from eqscout.api.columns import Table, checked_table
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
+from eqscout.campaign.recipe import Recipe
 from eqscout.campaign.result import Round
 from eqscout.campaign.settings import Settings
 from eqscout.design.appraisal import Appraisal
@@ -48,6 +49,9 @@ def fit(
     inputs = np.array(points.iloc[:, :-1], order="C")
     problem = Problem(names, inputs, np.array(points[target]), settings.operators, bars)
 
+    given_bars = error_bars if isinstance(error_bars, str) else real_number(error_bars)
+    recipe = Recipe.of("fit", settings, error_bars=given_bars, time_limit=seconds)
+
     def report(searched: SearchProgress) -> None:
         if progress:
             progress(Progress(len(points), searched.fraction, searched.candidates))
@@ -62,13 +66,15 @@ def fit(
             progress=report,
         )
     except KeyboardInterrupt:
-        return Result(None, None, "interrupted", "Stopped before any formula was found.", target, points)
+        reason = "Stopped before any formula was found."
+        return Result(None, None, "interrupted", reason, target, points, recipe=recipe)
     best = outcome.best
     if progress:
         progress(Progress(len(points), 1.0, outcome.candidates, best.formula, best.error))
     appraisal = Appraisal(outcome, problem.without(outcome.suspects))
     history = (Round(len(points), best.formula, best.error),)
     result = Result.of(appraisal, judge_table(appraisal), target, points, history, outcome.candidates)
+    result = replace(result, recipe=recipe)
     if outcome.interrupted:
         return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
     return result

@@ -103,10 +103,10 @@ def _changed_fields(engine: Any) -> dict[str, Any]:
         return {}
     default = resolve_engine(engine.name)  # type: ignore[union-attr]
     values = {field.name: getattr(engine, field.name) for field in fields(engine)}
-    return {name: _plain(value) for name, value in values.items() if value != getattr(default, name)}
+    return {name: plain_number(value) for name, value in values.items() if value != getattr(default, name)}
 
 
-def _plain(value: object) -> object:
+def plain_number(value: object) -> object:
     if isinstance(value, bool) or not isinstance(value, Real):
         return value
     return int(value) if isinstance(value, Integral) else float(value)

@@ -13,7 +13,8 @@ from eqscout.campaign.goal_result import CampaignResult
 from eqscout.campaign.log import Action, Entry, Log, Proposal
 from eqscout.campaign.plan import DEFAULTS, Plan
 from eqscout.campaign.progress import Listener, Progress
-from eqscout.campaign.result import Status
+from eqscout.campaign.recipe import Recipe
+from eqscout.campaign.result import Result, Status
 from eqscout.campaign.rounds import Rounds
 from eqscout.campaign.standing import Standing, advance, conclude, propose
 from eqscout.campaign.store import Store
@@ -76,7 +77,9 @@ class Planner:
             if not log.measured:
                 told = len(log.results)
                 reason = f"All {told} measurements failed." if told > 1 else "No measurement has succeeded."
-                return _without_formula(log, "unconfirmed", f"{reason} There is nothing to fit yet.", by_id)
+                return self._without_formula(
+                    log, "unconfirmed", f"{reason} There is nothing to fit yet.", by_id
+                )
             standing = self._standing(log)
             if not standing.outcome.interrupted:
                 evidence, best = evidence_of(log), None
@@ -84,7 +87,7 @@ class Planner:
                 if log.setting("goal") and result.estimate and len(log.measured) >= STARTING_POINTS:
                     with suppress(InputError):  # The formula so far may have no value at any allowed setting.
                         best = recommend(Goal.read(log.setting("goal")), result.estimate, evidence)
-                return CampaignResult.extending(result, best)
+                return self._finished(log, result, best)
         except KeyboardInterrupt:
             pass
         return self.best_so_far(by_id=by_id)
@@ -93,12 +96,10 @@ class Planner:
         log = self.read()
         stopped = f"Stopped after {counted(len(log.results), 'measurement')}."
         if not (self._rounds.latest and log.measured):
-            return _without_formula(log, "interrupted", f"{stopped} No search had finished.", by_id)
+            return self._without_formula(log, "interrupted", f"{stopped} No search had finished.", by_id)
         standing, points = _carried_over(log, *self._rounds.latest), points_of(log, by_id=by_id)
         reason = f"{stopped} This is the best formula so far."
-        return CampaignResult.extending(
-            conclude(standing, evidence_of(log), log.target, points, reason), None
-        )
+        return self._finished(log, conclude(standing, evidence_of(log), log.target, points, reason))
 
     def recommend(self, goal: str | float | None, level: float, fixed: Point | None) -> Recommendation:
         log = self.read()
@@ -122,6 +123,15 @@ class Planner:
         self._results = len(log.results)
         value = float("nan") if entry.value is None else entry.value
         self._report(0.0, measurement=dict(entry.point), value=value, note=entry.note)
+
+    def _without_formula(self, log: Log, status: Status, reason: str, by_id: bool) -> CampaignResult:
+        return self._finished(
+            log, Result(None, None, status, reason, log.target, points_of(log, by_id=by_id))
+        )
+
+    def _finished(self, log: Log, result: Result, best: Recommendation | None = None) -> CampaignResult:
+        recipe = Recipe.of_campaign(self._plan(log), log.setting("strategy"))
+        return CampaignResult.extending(replace(result, recipe=recipe), best)
 
     def _topped_up(
         self, chosen: Sequence[Point], n: int, basis: Log, seen: Log, standing: Standing | None
@@ -181,10 +191,6 @@ class Planner:
             best, scored = standing.outcome.best, scored + standing.candidates
             progress = replace(progress, candidates=scored, formula=best.formula, error=best.error)
         self._listener(progress)
-
-
-def _without_formula(log: Log, status: Status, reason: str, by_id: bool) -> CampaignResult:
-    return CampaignResult(None, None, status, reason, log.target, points_of(log, by_id=by_id))
 
 
 def _carried_over(log: Log, earlier: Log, standing: Standing) -> Standing:

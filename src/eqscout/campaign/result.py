@@ -1,19 +1,25 @@
 """What a campaign or a fit has found."""
 
 import math
+import os
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeAlias
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Literal, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from eqscout.arrays import Floats
+from eqscout.campaign.recipe import Recipe
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.verdict import Verdict
 from eqscout.errors import InputError
 from eqscout.formula import Formula
 from eqscout.formula.prediction import Table
+from eqscout.search.checkpoint import Checkpoint
 from eqscout.search.estimate import Constant, Estimate
 from eqscout.search.outcome import Entry
+from eqscout.search.problem import Problem
 from eqscout.search.scatter import Noise
 
 Status: TypeAlias = Literal["confirmed", "unconfirmed", "interrupted"]
@@ -57,6 +63,18 @@ class Result:
     """The labels of the rows of `points` that look like outliers. No fit and no error includes them."""
     points_to_separate: int | None = None
     """About how many more measurements would tell a confirmed formula from a rival, if 20 or fewer would."""
+    error_bars: Floats | None = None
+    """One for each row of `points`, if they were given. NaN where a measurement failed."""
+    left_out: tuple[str, ...] = ()
+    """The columns and rows of the table that were not used, in sentences."""
+    unsaved_points: int = 0
+    """How many rows `points` lacks, if the result was loaded and its table was too long to save whole."""
+    recipe: Recipe | None = None
+    checkpoint: Checkpoint | None = None
+    """What `fit(resume=)` goes on from."""
+    front_estimates: tuple[Estimate, ...] = ()
+    """A loaded result has them ready. Any other works them out from `fitted_on`: see `estimate_of`."""
+    fitted_on: Problem | None = field(default=None, metadata={"stored": False})
 
     @classmethod
     def of(
@@ -68,8 +86,11 @@ class Result:
         history: tuple[Round, ...],
         candidates: int,
     ) -> "Result":
-        outcome = appraisal.outcome
-        measured = points.index[points[target].notna()]
+        outcome, trusted, has_value = appraisal.outcome, appraisal.problem, points[target].notna().to_numpy()
+        measured, bars = points.index[has_value], None
+        if trusted.error_bars is not None:
+            bars = np.full(len(points), np.nan)
+            bars[has_value] = (trusted.whole if outcome.suspects and trusted.whole else trusted).error_bars
         return cls(
             outcome.best.formula,
             outcome.best.error,
@@ -85,7 +106,15 @@ class Result:
             tuple(entry.formula for entry in appraisal.rivals),
             tuple(measured[list(outcome.suspects)].tolist()),
             verdict.points_to_separate,
+            bars,
+            checkpoint=Checkpoint.of(outcome, trusted.names),
+            fitted_on=replace(appraisal.tangent.problem, whole=None),
         )
+
+    @property
+    def n_points(self) -> int:
+        """How many measurements there were, failed ones included."""
+        return len(self.points) + self.unsaved_points
 
     @property
     def constants(self) -> tuple[Constant, ...]:
@@ -101,6 +130,45 @@ class Result:
         if self.estimate is None:
             raise InputError(f"There is no formula to predict with. {self.reason}")
         return self.estimate.predict(table, level)
+
+    def choose(self, size: int | Entry) -> "Result":
+        """The result with another member of the front for its formula, given as its size or its entry."""
+        entry = next((each for each in self.front if size in (each, each.size)), None)
+        if entry is None:
+            sizes = ", ".join(str(each.size) for each in self.front) or "none"
+            raise InputError(f"The front has no formula of size {size!r}. Its sizes are: {sizes}.")
+        if entry.formula == self.formula:
+            return self
+        return replace(
+            Result(**{each.name: getattr(self, each.name) for each in fields(Result)}),
+            formula=entry.formula,
+            error=entry.error,
+            status="unconfirmed",
+            reason="This formula was chosen from the front, and has not been checked.",
+            settled=False,
+            rivals=(),
+            points_to_separate=None,
+            estimate=self.estimate_of(entry),
+        )
+
+    def estimate_of(self, entry: Entry) -> Estimate:
+        """The uncertainty of a member of the front, were its form right and all that it misses noise."""
+        for known in (self.estimate, *self.front_estimates):
+            if known and known.formula == entry.formula:
+                return known
+        if self.estimate is None or self.fitted_on is None:
+            raise InputError(f"{entry.formula} is not on this result's front.")
+        return self.estimate.for_formula(entry.formula, self.fitted_on)
+
+    def with_recipe(self, **details: Any) -> Self:
+        """For callers that know more of how the result came about than the search did."""
+        return replace(self, recipe=self.recipe and replace(self.recipe, **details))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write JSON that `eqscout.load` reads. A failure leaves the old file as it was."""
+        from eqscout.campaign.saving import save
+
+        save(self, path)
 
     def notes(self) -> list[tuple[str, str]]:
         """How sure the formula is, as labelled lines of text."""
@@ -137,7 +205,7 @@ class Result:
             "variables": variables,
             "size": None if self.formula is None else self.formula.size,
             "error": _finite(self.error),
-            "points": len(self.points),
+            "points": self.n_points,
             "failed": self.failed,
             "candidates": int(self.candidates),
             "constants": [
@@ -149,6 +217,8 @@ class Result:
             "rivals": [str(rival) for rival in self.rivals],
             "points_to_separate": self.points_to_separate,
             "suspects": [label if isinstance(label, int) else str(label) for label in self.suspects],
+            "left_out": list(self.left_out),
+            "recipe": self.recipe and asdict(self.recipe) | {"operators": list(self.recipe.operators)},
             "front": [
                 {"formula": str(entry.formula), "size": int(entry.size), "error": _finite(entry.error)}
                 for entry in self.front
@@ -164,7 +234,7 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        facts = [f"points: {len(self.points):,}" + (f" ({self.failed:,} failed)" if self.failed else "")]
+        facts = [f"points: {self.n_points:,}" + (f" ({self.failed:,} failed)" if self.failed else "")]
         if self.error is not None:
             facts += [f"RMS error: {self.error:.3g}", f"formulas scored: {self.candidates:,}"]
         heading = "No formula" if self.formula is None else f"{self.target} = {self.formula}"

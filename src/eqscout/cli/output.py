@@ -69,7 +69,7 @@ def print_measurements(points: "pd.DataFrame", reason: str, *, as_json: bool) ->
 
 
 def result_lines(result: "Result") -> list[str]:
-    lines = [f"Status:       {result.status}. {result.reason}", f"Measurements: {len(result.points)}"]
+    lines = [f"Status:       {result.status}. {result.reason}", f"Measurements: {result.n_points}"]
     if result.formula is None:
         return lines
     lines = [f"{result.target} = {result.formula}", *lines, f"RMS error:    {result.error:.3g}"]

@@ -1,7 +1,7 @@
 """The uncertainty of a formula's constants and of its predictions, if its form is right."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,8 +15,8 @@ from eqscout.formula.prediction import Table
 from eqscout.formula.sensitivity import fitted_constants, slopes
 from eqscout.search.problem import Problem
 from eqscout.search.region import Region
-from eqscout.search.residuals import Residuals
-from eqscout.search.scatter import Noise
+from eqscout.search.residuals import Residuals, Tangent
+from eqscout.search.scatter import Noise, learn_noise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +67,12 @@ class Estimate:
             problem.names,
             Region.around(problem.inputs),
         )
+
+    def for_formula(self, formula: Formula, problem: Problem) -> "Estimate":
+        """The same for another formula. `problem` holds the rows that this one was fitted on."""
+        defined = problem.take(np.flatnonzero(np.isfinite(formula.predict(problem.table))))
+        other = Estimate.of(formula, defined, *learn_noise(Tangent.of(formula, defined)))
+        return replace(other, region=self.region)
 
     @property
     def constants(self) -> tuple[Constant, ...]:

@@ -3,15 +3,13 @@
 import csv
 import io
 import math
-import os
-import secrets
-import shutil
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TypeAlias
 
 from eqscout.errors import InputError
+from eqscout.tables.files import write_file
 from eqscout.tables.guard import guarded
 from eqscout.tables.source import Source, naming
 
@@ -29,7 +27,7 @@ def write_sheet(path: Source, names: Sequence[str], rows: Iterable[Sequence[Valu
         if suffix not in (".csv", ".tsv", ".xlsx"):
             raise InputError("its name must end in .csv, .tsv or .xlsx")
         content = _workbook(table) if suffix == ".xlsx" else _text(table, "," if suffix == ".csv" else "\t")
-        _replace(Path(path).resolve(), content)
+    write_file(path, content)
 
 
 def _plain(value: Value) -> Value:
@@ -86,22 +84,3 @@ def _workbook(table: Sequence[Sequence[Value]]) -> bytes:
     stream = io.BytesIO()
     book.save(stream)
     return stream.getvalue()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".eqscout-{secrets.token_hex(8)}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.is_file():
-            if not os.access(path, os.W_OK):
-                raise InputError("it is read-only")
-            shutil.copymode(path, draft)
-        try:
-            draft.replace(path)
-        except PermissionError:
-            raise InputError("permission denied; close it if it is open in a spreadsheet") from None
-    finally:
-        draft.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.island import AutoIsland
+from eqscout.search.columns import Columns
 from eqscout.search.engine import State
 from eqscout.search.fitter import Candidate, likeliest_noise
 from eqscout.search.problem import Problem
@@ -60,12 +61,7 @@ class AutoRun:
         return programs_of([found.formula for found in self._kept()])
 
     def state(self) -> State:
-        """Formulas in the user's own variables, since the origins of the other columns follow the rows."""
-        formulas = []
-        for found in self._kept():
-            with suppress(ArithmeticError, ValueError):
-                formulas.append(rebuild(found.formula, variable=self._columns.from_zero))
-        return {"version": np.array(_STATE_VERSION), "auto_programs": programs_of(formulas)}
+        return state_of([found.formula for found in self._kept()], self._columns)
 
     def _restore(self, state: State | None) -> list[Sum]:
         if state is None or "auto_programs" not in state or state["version"] != _STATE_VERSION:
@@ -90,6 +86,15 @@ class AutoRun:
             for found in findings.ranked()[:3]
         ]
         return [*likeliest.ranked(), *others]
+
+
+def state_of(formulas: list[Sum], columns: Columns) -> State:
+    """Formulas in the user's own variables, since the origins of the other columns follow the rows."""
+    rebuilt = []
+    for formula in formulas:
+        with suppress(ArithmeticError, ValueError):
+            rebuilt.append(rebuild(formula, variable=columns.from_zero))
+    return {"version": np.array(_STATE_VERSION), "auto_programs": programs_of(rebuilt)}
 
 
 def _second_thoughts(exact: Candidate) -> float:
