@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from eqscout.formula import Formula
     from eqscout.search.auto import Auto
     from eqscout.search.gep import GEP
+    from eqscout.search.knowledge import Knowledge
     from eqscout.search.stackgp import StackGP
     from eqscout.tables import read_table
 
@@ -23,6 +24,7 @@ __all__ = [
     "EqscoutError",
     "Formula",
     "InputError",
+    "Knowledge",
     "MeasurementError",
     "Progress",
     "Result",
@@ -41,6 +43,7 @@ _HOMES = {
     "Campaign": "eqscout.campaign",
     "Formula": "eqscout.formula",
     "GEP": "eqscout.search.gep",
+    "Knowledge": "eqscout.search.knowledge",
     "MeasurementError": "eqscout.campaign",
     "Progress": "eqscout.api",
     "Result": "eqscout.api",

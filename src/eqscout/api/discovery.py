@@ -15,6 +15,7 @@ from eqscout.design.values import whole_number
 from eqscout.errors import InputError
 from eqscout.formula.operators import checked_operators
 from eqscout.search.engine import Engine
+from eqscout.search.knowledge import Knowledge
 
 
 def discover(
@@ -29,6 +30,7 @@ def discover(
     engine: str | Engine = "auto",
     strategy: str = "auto",
     operators: Iterable[str] | None = None,
+    knowledge: Knowledge | None = None,
     max_points: int = 100,
     stop_when_confirmed: bool = True,
     campaign: str | os.PathLike[str] | None = None,
@@ -67,6 +69,7 @@ def discover(
         seed=seed,
         error_bars=error_bars,
         goal=goal,
+        knowledge=knowledge,
     )
     result = run(opened, measure, max_points, stop_when_confirmed, parallel)
     return result.with_recipe(

@@ -5,8 +5,10 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqscout.api.columns import Table, checked_table
+from eqscout.api.weights import merged_rows, split_weights
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
 from eqscout.campaign.recipe import Recipe
@@ -18,7 +20,7 @@ from eqscout.design.values import real_number
 from eqscout.errors import InputError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
-from eqscout.search.problem import Problem
+from eqscout.search.knowledge import Knowledge
 from eqscout.search.searcher import search
 
 
@@ -27,8 +29,10 @@ def fit(
     target: Hashable = "y",
     *,
     error_bars: Hashable | float | None = None,
+    weights: Hashable | ArrayLike | None = None,
     engine: str | Engine = "auto",
     operators: Iterable[str] | None = None,
+    knowledge: Knowledge | None = None,
     time_limit: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -37,28 +41,37 @@ def fit(
     """Search for a formula that gives the column `target` from the other columns.
 
     `error_bars` is the standard deviation of the target: a column's name, or one number for all rows. Without
-    it the noise is learned. The search does a fixed amount of work, so one seed gives one answer.
+    it the noise is learned. `weights`, a column's name or a number for each row, say how much each row
+    counts: 0 drops it, and 2 is like giving it twice. `knowledge` is what is known about the law.
+
+    The search does a fixed amount of work, so one seed gives one answer.
     `time_limit`, in seconds, replaces that budget with the clock. Ctrl-C returns the best formula so far,
     with the status "interrupted".
     """
-    settings = Settings.checked(engine, operators, seed, jobs)
+    settings = Settings.checked(engine, operators, seed, jobs, knowledge)
     seconds = _checked_time_limit(time_limit)
     target = str(target)
     points, bars = checked_table(table, target, error_bars)
+    points, counts = split_weights(points, weights)
     names = tuple(points.columns[:-1])
     inputs = np.array(points.iloc[:, :-1], order="C")
-    problem = Problem(names, inputs, np.array(points[target]), settings.operators, bars)
+    problem = replace(settings.problem(names, inputs, np.array(points[target])), error_bars=bars)
+    searched, places = problem, None
+    if counts is not None:
+        kept = np.flatnonzero(counts)
+        points, problem = points.iloc[kept], replace(problem.take(kept), weights=counts[kept], whole=None)
+        searched, places = merged_rows(problem)
 
     given_bars = error_bars if isinstance(error_bars, str) else real_number(error_bars)
     recipe = Recipe.of("fit", settings, error_bars=given_bars, time_limit=seconds)
 
-    def report(searched: SearchProgress) -> None:
+    def report(done: SearchProgress) -> None:
         if progress:
-            progress(Progress(len(points), searched.fraction, searched.candidates))
+            progress(Progress(len(points), done.fraction, done.candidates))
 
     try:
         outcome = search(
-            problem,
+            searched,
             settings.engine,
             seed=np.random.SeedSequence(settings.seed),
             jobs=settings.jobs,
@@ -68,6 +81,8 @@ def fit(
     except KeyboardInterrupt:
         reason = "Stopped before any formula was found."
         return Result(None, None, "interrupted", reason, target, points, recipe=recipe)
+    if places is not None:
+        outcome = replace(outcome, suspects=tuple(np.flatnonzero(np.isin(places, outcome.suspects)).tolist()))
     best = outcome.best
     if progress:
         progress(Progress(len(points), 1.0, outcome.candidates, best.formula, best.error))

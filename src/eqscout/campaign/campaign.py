@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from eqscout.design.optimum import Recommendation
     from eqscout.design.space import Ranges, Space
     from eqscout.search.engine import Engine
+    from eqscout.search.knowledge import Knowledge
 
 Path = str | os.PathLike[str]
 
@@ -58,6 +59,7 @@ class Campaign:
         engine: "str | Engine" = "auto",
         strategy: str = "auto",
         operators: Iterable[str] | None = None,
+        knowledge: "Knowledge | None" = None,
         seed: int = 0,
         jobs: int | None = None,
         progress: "Listener | None" = None,
@@ -75,7 +77,9 @@ class Campaign:
             "space": space.to_dict(),
             "target": target_name(target, space.names),
         }
-        settings |= plain_settings(engine, strategy, operators, seed, None if column else error_bars, goal)
+        settings |= plain_settings(
+            engine, strategy, operators, seed, None if column else error_bars, goal, knowledge
+        )
         self._attach(file, jobs, progress, resolve_engine(engine))
         if file is not None:
             check_storable(resolve_engine(engine))

@@ -15,6 +15,7 @@ from eqscout.design.strategies import Strategy, resolve_strategy
 from eqscout.errors import InputError
 from eqscout.formula.operators import checked_operators
 from eqscout.search.engine import Engine
+from eqscout.search.knowledge import Knowledge
 from eqscout.search.registry import ENGINES, resolve_engine
 
 DEFAULTS: Mapping[str, Any] = {
@@ -27,8 +28,9 @@ DEFAULTS: Mapping[str, Any] = {
     "seed": 0,
     "error_bars": None,
     "goal": None,
+    "knowledge": None,
 }
-"""Every setting that this version knows. A later one, such as units, is stored only where it is used."""
+"""Every setting that this version knows. A later one, like knowledge, is stored only where it is used."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,10 @@ class Plan:
         if engine is None:
             stored = log.setting("engine")
             engine = replace(resolve_engine(stored["name"]), **stored["settings"])  # type: ignore[type-var]
-        goal = log.setting("goal")
+        goal, knowledge = log.setting("goal"), Knowledge.from_dict(log.setting("knowledge"))
         return cls(
             space_of(log),
-            Settings.checked(engine, log.setting("operators"), log.setting("seed"), jobs),
+            Settings.checked(engine, log.setting("operators"), log.setting("seed"), jobs, knowledge),
             resolve_strategy(log.setting("strategy")),
             log.setting("error_bars"),
             None if goal is None else Goal.read(goal),
@@ -62,9 +64,11 @@ def plain_settings(
     seed: int,
     error_bars: object,
     goal: Any,
+    knowledge: Knowledge | None = None,
 ) -> dict[str, Any]:
     """All but those of the space and the target."""
-    checked = Settings.checked(engine, None, seed, None)
+    checked = Settings.checked(engine, None, seed, None, knowledge)
+    known = checked.knowledge.to_dict()
     resolve_strategy(strategy)
     return {
         "engine": {"name": checked.engine.name, "settings": _changed_fields(checked.engine)},
@@ -73,7 +77,7 @@ def plain_settings(
         "seed": checked.seed,
         "error_bars": optional_error_bar(error_bars, "The error bar"),
         "goal": None if goal is None else Goal.read(goal).to_text(),
-    }
+    } | ({"knowledge": known} if known else {})
 
 
 def check_storable(engine: Engine) -> None:

@@ -168,7 +168,7 @@ class Planner:
             self._report(progress.fraction, scored=progress.candidates)
 
         return search(
-            replace(evidence.problem, operators=plan.settings.operators),
+            replace(evidence.problem, operators=plan.settings.operators, knowledge=plan.settings.knowledge),
             plan.settings.engine,
             seed=_seed(plan, _SEARCHING, len(evidence.values)),
             jobs=self._jobs,
@@ -180,7 +180,9 @@ class Planner:
         try:
             return Plan.of(log, self._jobs, self._engine)
         except (TypeError, UnknownNameError):
-            raise self._store.database.too_new("this one lacks its engine, strategy or operators") from None
+            raise self._store.database.too_new(
+                "this one lacks its engine, strategy, operators or kind of knowledge"
+            ) from None
 
     def _report(self, fraction: float, *, scored: int = 0, **measurement: Any) -> None:
         if self._listener is None:

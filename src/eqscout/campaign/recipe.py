@@ -36,6 +36,8 @@ class Recipe:
     max_points: int | None = None
     stop_when_confirmed: bool | None = None
     parallel: int | None = None
+    knowledge: dict[str, Any] | None = None
+    """As `Knowledge.to_dict` gives it."""
 
     @classmethod
     def of(cls, call: Literal["fit", "campaign"], settings: Settings, **details: Any) -> "Recipe":
@@ -44,8 +46,10 @@ class Recipe:
             {each.name: getattr(engine, each.name) for each in fields(engine)} if is_dataclass(engine) else {}
         )
         plain = {name: _plain(value) for name, value in values.items()}
-        name = settings.engine.name
-        return cls(call, release(), name, plain, settings.operators, settings.seed, **details)
+        name, known = settings.engine.name, settings.knowledge.to_dict() or None
+        return cls(
+            call, release(), name, plain, settings.operators, settings.seed, knowledge=known, **details
+        )
 
     @classmethod
     def of_campaign(cls, plan: Plan, strategy: str) -> "Recipe":

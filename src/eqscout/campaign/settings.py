@@ -7,6 +7,7 @@ from eqscout.arrays import Floats
 from eqscout.design.values import whole_number
 from eqscout.formula.operators import checked_operators
 from eqscout.search.engine import Engine
+from eqscout.search.knowledge import Knowledge
 from eqscout.search.problem import Problem
 from eqscout.search.registry import resolve_engine
 
@@ -17,10 +18,16 @@ class Settings:
     operators: tuple[str, ...]
     seed: int
     jobs: int | None
+    knowledge: Knowledge
 
     @classmethod
     def checked(
-        cls, engine: str | Engine, operators: Iterable[str] | None, seed: int, jobs: int | None
+        cls,
+        engine: str | Engine,
+        operators: Iterable[str] | None,
+        seed: int,
+        jobs: int | None,
+        knowledge: Knowledge | None = None,
     ) -> "Settings":
         resolved = resolve_engine(engine)
         return cls(
@@ -28,7 +35,8 @@ class Settings:
             resolved.default_operators if operators is None else checked_operators(operators),
             whole_number("seed", seed, at_least=0),
             None if jobs is None else whole_number("jobs", jobs, at_least=1),
+            Knowledge.checked(knowledge),
         )
 
     def problem(self, names: tuple[str, ...], inputs: Floats, target: Floats) -> Problem:
-        return Problem(names, inputs, target, self.operators)
+        return Problem(names, inputs, target, self.operators, knowledge=self.knowledge)

@@ -5,15 +5,20 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eqscout.cli import options, variables
+from eqscout.cli.knowledge import with_knowledge
 from eqscout.cli.output import print_measurements, print_result, stdout_to_stderr
 from eqscout.errors import InputError
 
+if TYPE_CHECKING:
+    from eqscout.search.knowledge import Knowledge
 
+
+@with_knowledge
 def discover(
     var: variables.Var = None,
     constraint: variables.Constraint = None,
@@ -48,6 +53,7 @@ def discover(
     engine: options.Engine = "auto",
     strategy: options.Strategy = "auto",
     operators: options.Operators = None,
+    knowledge: "Knowledge | None" = None,
     max_points: Annotated[int, typer.Option(metavar="N", min=1, help="The most measurements to take.")] = 100,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -94,6 +100,7 @@ def discover(
                     engine=engine,
                     strategy=strategy,
                     operators=options.operator_names(operators),
+                    knowledge=knowledge,
                     max_points=max_points,
                     campaign=campaign,
                     parallel=parallel,

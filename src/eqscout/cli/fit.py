@@ -1,18 +1,24 @@
 """`eqscout fit`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eqscout.cli import options
+from eqscout.cli.knowledge import with_knowledge
 from eqscout.cli.output import print_result
 
+if TYPE_CHECKING:
+    from eqscout.search.knowledge import Knowledge
 
+
+@with_knowledge
 def fit(
     table: Annotated[str, typer.Argument(metavar="TABLE", help="A CSV file with a line of column names.")],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to explain with the others.")],
     engine: options.Engine = "auto",
     operators: options.Operators = None,
+    knowledge: "Knowledge | None" = None,
     time: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Search by the clock, not by a repeatable amount of work."),
@@ -35,6 +41,7 @@ def fit(
             target=target,
             engine=engine,
             operators=options.operator_names(operators),
+            knowledge=knowledge,
             time_limit=time,
             seed=seed,
             jobs=jobs,

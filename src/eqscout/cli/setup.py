@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eqscout.cli import options, variables
+from eqscout.cli.knowledge import with_knowledge
 from eqscout.cli.wording import answer, command_line
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
     from eqscout.campaign import Campaign
+    from eqscout.search.knowledge import Knowledge
 
 
+@with_knowledge
 def init(
     file: options.File,
     var: variables.Var = None,
@@ -34,6 +37,7 @@ def init(
     engine: options.Engine = "auto",
     strategy: options.Strategy = "auto",
     operators: options.Operators = None,
+    knowledge: "Knowledge | None" = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -51,6 +55,7 @@ def init(
         engine=engine,
         strategy=strategy,
         operators=options.operator_names(operators),
+        knowledge=knowledge,
         seed=seed,
     )
     settings, lines = _described(campaign)
@@ -111,6 +116,7 @@ def _described(campaign: "Campaign") -> tuple[dict[str, Any], list[str]]:
     lines = [*campaign.space.describe(), f"target: {log.target}"]
     if settings["error_bars"] is not None:
         lines.append(f"usual error bar: {settings['error_bars']:g}")
+    lines += [f"{name}: {value}" for name, value in settings.get("knowledge", {}).items()]
     if settings["goal"] is not None:
         lines.append(f"goal: {Goal.read(settings['goal']).describe(log.target)}")
     return settings, [f"  {line}" for line in lines]

@@ -80,6 +80,8 @@ _TABLE = (
 )
 
 OPERATORS = {operator.name: operator for operator in _TABLE}
+FUNCTIONS = tuple(name for name, operator in OPERATORS.items() if operator.text.startswith(name + "("))
+"""Those that are written by name, unlike arithmetic and powers."""
 
 
 def checked_operators(names: Iterable[str]) -> tuple[str, ...]:

@@ -1,15 +1,12 @@
 """What an engine must provide. `islands.run_islands` drives any such engine."""
 
-import math
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eqscout.arrays import Records
-from eqscout.errors import InputError
 from eqscout.search.problem import Problem
 
 State: TypeAlias = Mapping[str, NDArray[Any]]
@@ -55,15 +52,3 @@ class Engine(Protocol):
 
     def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
         """Begin a search, warm from the state of an earlier one on the same variables, if there is one."""
-
-
-def check_setting(
-    settings: object, setting: str, lowest: float, highest: float = math.inf, *, noun: str | None = None
-) -> None:
-    """Refuse a setting outside its limits. It must be whole, unless `noun` names a kind of real number."""
-    value = getattr(settings, setting)
-    is_number = not isinstance(value, bool) and issubclass(type(value), Real if noun else Integral)
-    if not (is_number and lowest <= value <= highest):
-        limits = f"from {lowest} to {highest}" if highest < math.inf else f"of at least {lowest}"
-        subject = f"{type(settings).__name__}'s {setting}"
-        raise InputError(f"{subject} must be {noun or 'a whole number'} {limits}, not {value!r}.")

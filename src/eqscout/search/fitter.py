@@ -32,6 +32,8 @@ class Candidate(NamedTuple):
     bits: float
     exact: bool
     to_the_last_digit: bool
+    allowed: bool
+    """It may be shown to the user. One that may not can still lead to one that may."""
 
 
 class Fitter:
@@ -97,7 +99,10 @@ class Fitter:
             bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
-        return Candidate(formula, structure, error, bits, exact, residual < 0.1 * self.noise.rounding)
+        to_the_last_digit = residual < 0.1 * self.noise.rounding
+        return Candidate(
+            formula, structure, error, bits, exact, to_the_last_digit, self.problem.rules.allows(formula)
+        )
 
     def _stunted_waves(self) -> int:
         """How many sines and cosines have a fitted phase that covers too little of a turn to show a wave."""

@@ -26,6 +26,8 @@ class NoiseShape:
     unit: float
     deviations: Floats | None = None
     """The standard deviation of each row, if that is known. `knee` is then infinite."""
+    emphasis: Floats | float = 1.0
+    """From the user's weights, as in `Problem`."""
 
     @cached_property
     def weights(self) -> Floats:
@@ -33,7 +35,7 @@ class NoiseShape:
 
     def weights_at(self, values: Floats) -> Floats:
         """The weights, had the rows these values."""
-        return self._typical / self._profile(values) / self.unit
+        return self._typical / self._profile(values) / self.unit * self.emphasis
 
     @cached_property
     def rounding(self) -> float:
@@ -50,7 +52,7 @@ class NoiseShape:
 
     def for_rows(self, problem: Problem) -> "NoiseShape":
         """The same shape on other rows of the table."""
-        return replace(self, target=problem.target, deviations=problem.error_bars)
+        return replace(self, target=problem.target, deviations=problem.error_bars, emphasis=problem.emphasis)
 
     def is_rounding(self, error: float) -> bool:
         return error <= _CANCELLATION + 4 * self.rounding
@@ -79,7 +81,7 @@ class NoiseShape:
         if self.knee == np.inf:
             return (self.target - predictions) * self.weights
         return (self._flattened - np.arcsinh(predictions / self.knee)) * (
-            self._typical * self.knee / self.unit
+            self._typical * self.knee / self.unit * self.emphasis
         )
 
     def _profile(self, values: Floats) -> Floats:
@@ -114,9 +116,9 @@ def noise_shapes(problem: Problem) -> list[NoiseShape]:
         if np.abs(target).min() < 0.2 * np.median(sizes):
             knees.append(least)
     middle = np.full_like(target, np.median(target))
-    spread = min(NoiseShape(target, knee, 1.0, bars).error(middle) for knee in knees)
+    spread = min(NoiseShape(target, knee, 1.0, bars, problem.emphasis).error(middle) for knee in knees)
     unit = spread or float(np.abs(target).max()) or 1.0
-    return [NoiseShape(target, knee, unit, bars) for knee in knees]
+    return [NoiseShape(target, knee, unit, bars, problem.emphasis) for knee in knees]
 
 
 def root_mean_square(values: Floats) -> float:

@@ -1,13 +1,15 @@
 """What a search is asked to explain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from eqscout.arrays import Floats, Ints
 from eqscout.search.columns import Columns
+from eqscout.search.knowledge import Knowledge
+from eqscout.search.rules import Rules
 
 FITTED_ROWS = 20_000
 """Constants are fitted on at most this many rows."""
@@ -26,6 +28,9 @@ class Problem:
     """The standard deviation of each value of the target, if the user gave them."""
     whole: "Problem | None" = None
     """The table that these rows were taken from."""
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    weights: Floats | None = None
+    """Positive. Each multiplies its row's share of the loss."""
 
     @property
     def rows(self) -> int:
@@ -40,9 +45,22 @@ class Problem:
         """The same for every part of one table, so that a program found on one part fits the others."""
         return self.whole.columns if self.whole else Columns.of(self.names, self.inputs)
 
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self.operators, self.knowledge, self.columns)
+
+    @cached_property
+    def emphasis(self) -> Floats | float:
+        """What the weights multiply each residual by. Its mean square is 1."""
+        if self.weights is None:
+            return 1.0
+        shares = np.maximum(self.weights / self.weights.max(), 1e-200)
+        return np.asarray(np.sqrt(shares / shares.mean()))
+
     def take(self, rows: Ints) -> "Problem":
-        bars = None if self.error_bars is None else self.error_bars[rows]
-        return replace(self, inputs=self.inputs[rows], target=self.target[rows], error_bars=bars, whole=self)
+        bars, weights = (None if each is None else each[rows] for each in (self.error_bars, self.weights))
+        inputs, target = self.inputs[rows], self.target[rows]
+        return replace(self, inputs=inputs, target=target, error_bars=bars, weights=weights, whole=self)
 
     def without(self, rows: Sequence[int]) -> "Problem":
         return self.take(np.delete(np.arange(self.rows), rows)) if len(rows) else self

@@ -27,14 +27,15 @@ class Tangent:
 
     @np.errstate(all="ignore")
     def weighed(self, deviations: Floats) -> "Residuals":
-        """Least squares, with these standard deviations for the rows."""
-        unit = deviations.max()
-        design = np.nan_to_num(self.slopes / (deviations / unit)[:, None])
+        """Least squares, with these standard deviations for rows of average weight."""
+        own = deviations / self.problem.emphasis
+        unit = own.max()
+        design = np.nan_to_num(self.slopes / (own / unit)[:, None])
         scales = np.abs(design).max(axis=0)
         scales[scales == 0] = 1.0
         basis, sizes, turn = np.linalg.svd(design / scales, full_matrices=False)
         sizes = np.maximum(sizes, _DEPENDENT)
-        gaps = (self.problem.target - self.predicted) / deviations
+        gaps = (self.problem.target - self.predicted) / own
         return Residuals(
             gaps - basis @ (basis.T @ gaps),
             deviations,

@@ -7,9 +7,7 @@ import numpy as np
 
 from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, constant
-from eqscout.formula.presentation import present
 from eqscout.formula.readability import reading_effort
-from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
 from eqscout.search.noise import noise_shapes, root_mean_square
@@ -27,6 +25,7 @@ _RIVALS = 6
 _NOISY_RIVALS = 12
 _FRONT = 12
 _FORMS = 12
+_UNRULY = 4  # formulas past the user's limits, which tidying may bring within them
 _GRACE = 0.2
 _ROWS_TO_SEE_A_PATTERN = 20
 _SAME_FAMILY = 1e-6
@@ -43,9 +42,11 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
     shapes = noise_shapes(fitted_on)
     fitters = [Fitter(tidied_on, shape.for_rows(tidied_on)) for shape in shapes]
     settled = _settle(formulas, fitters, overdue)
-    chosen = _choose_noise(fitters, [min(found, key=_bits, default=None) for found in settled])
+    chosen = _choose_noise(
+        fitters, [min(filter(_is_allowed, found), key=_bits, default=None) for found in settled]
+    )
     fitter = fitters[chosen]
-    tidier = Tidier(Editor(fitter), expressible(problem.operators), lambda: overdue() > 0)
+    tidier = Tidier(Editor(fitter), lambda: overdue() > 0)
 
     def most_readable(forms: list[Candidate]) -> Candidate:
         """Several forms of one function have one price, that of the first."""
@@ -56,6 +57,8 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
     tidy = [most_readable(tidier.tidy(found, 12 if found.exact else 3)[:_FORMS]) for found in shortlist[:2]]
     # The others only lose their dead parts, or the whole front would slide into the best formula.
     tidy += [tidier.tidy(found, 0, keep_error=not found.exact)[0] for found in shortlist[2:]]
+    unruly = sorted((found for found in settled[chosen] if not found.allowed), key=_bits)
+    tidy += [tidier.tidy(found, 3)[0] for found in unruly[:_UNRULY]]
     if not (ranked := _shortlist(tidy)):
         return []
     final = fitter if tidied_on is fitted_on else Fitter(fitted_on, shapes[chosen])
@@ -76,24 +79,30 @@ def _bits(candidate: Candidate) -> float:
     return candidate.bits
 
 
+def _is_allowed(candidate: Candidate) -> bool:
+    return candidate.allowed
+
+
 def _presented(candidate: Candidate, problem: Problem) -> Formula:
-    return Formula(present(candidate.formula, problem.columns.spellings, problem.operators))
+    return Formula(problem.rules.written(candidate.formula))
 
 
 def _settle(
     formulas: Sequence[Sum], fitters: list[Fitter], overdue: Callable[[], float]
 ) -> list[list[Candidate]]:
     """The formulas, and a bare constant, fitted under each shape of noise."""
-    operators = fitters[0].problem.operators
+    rules = fitters[0].problem.rules
     # The canonical form of x**y is exp(y*log(x)).
-    allowed = expressible(operators) | ({"exp", "log"} if "pow" in operators else set())
+    also = frozenset({"exp", "log"} if "pow" in rules.operators else ())
     level = fitters[0].settle(constant(1.0), Freedom.OUTER)
     settled: list[list[Candidate]] = [[] for _ in fitters]
     for place, formula in enumerate(dict.fromkeys([level.formula if level else (), *formulas])):
         if place > 8 and overdue() > 0:
             break
         for fitter, found in zip(fitters, settled, strict=True):
-            if (candidate := fitter.settle(formula)) and candidate.structure.operators <= allowed:
+            if (candidate := fitter.settle(formula)) and rules.admits(
+                candidate.formula, candidate.structure, also
+            ):
                 found.append(candidate)
     return settled
 
@@ -108,7 +117,11 @@ def _choose_noise(fitters: list[Fitter], leaders: list[Candidate | None]) -> int
     tangent = Tangent.of(_presented(leader, problem), problem)
     if not np.isfinite(tangent.predicted).all():
         return cautious
-    return cautious if find_pattern(tangent, tangent.weighed(1 / fitters[bold].noise.weights)) else bold
+    return (
+        cautious
+        if find_pattern(tangent, tangent.weighed(problem.emphasis / fitters[bold].noise.weights))
+        else bold
+    )
 
 
 def _with_learned_noise(leader: Candidate, fitter: Fitter) -> Fitter:
@@ -139,7 +152,7 @@ def _distinctness(leader: Candidate, fitter: Fitter) -> Callable[[Candidate], bo
 def _shortlist(candidates: list[Candidate]) -> list[Candidate]:
     """The shortest descriptions, and an even choice from the front of structure against error."""
     distinct: dict[Hashable, Candidate] = {}
-    for candidate in sorted(candidates, key=_bits):
+    for candidate in sorted(filter(_is_allowed, candidates), key=_bits):
         distinct.setdefault(candidate.structure.key, candidate)
     front: list[Candidate] = []
     for candidate in sorted(distinct.values(), key=lambda found: found.structure.length):
@@ -154,7 +167,7 @@ def _entry(candidate: Candidate, fitter: Fitter, problem: Problem, distinct: boo
     formula = Formula(with_rounded_constants(_presented(candidate, problem).root, fitter))
     predictions = formula.predict(problem.table)
     with np.errstate(all="ignore"):
-        error = root_mean_square(predictions - problem.target)
+        error = root_mean_square((predictions - problem.target) * problem.emphasis)
         noise = fitter.noise.for_rows(problem)
         exact = candidate.exact and noise.is_rounding(noise.error(predictions))
     return Entry(formula, formula.size, error, candidate.bits, exact, distinct)

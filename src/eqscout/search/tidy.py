@@ -17,9 +17,9 @@ _DETOUR_BITS = 16.0  # how much longer a form may be, and still be a step on the
 
 
 class Tidier:
-    def __init__(self, editor: Editor, operators: frozenset[str], hurry: Callable[[], bool] = bool) -> None:
+    def __init__(self, editor: Editor, hurry: Callable[[], bool] = bool) -> None:
         self._editor, self._fitter = editor, editor.fitter
-        self._operators, self._hurry = operators, hurry
+        self._rules, self._hurry = editor.fitter.problem.rules, hurry
         self.work = 0.0
 
     def tidy(self, start: Candidate, detours: int, *, keep_error: bool = False) -> list[Candidate]:
@@ -28,7 +28,7 @@ class Tidier:
         The search goes best first, until `detours` forms in a row have led to nothing shorter. With
         `keep_error`, it gives up no accuracy for brevity.
         """
-        allowed, reach = self._operators | start.structure.operators, _DETOUR_BITS if detours else 0.0
+        in_use, reach = start.structure.operators, _DETOUR_BITS if detours else 0.0
         best, forms, queue, idle = start, [start], [(0.0, 0, start)], 0
         seen: set[Hashable] = {start.structure.key}
         while queue and idle <= detours and not self._hurry():
@@ -41,7 +41,7 @@ class Tidier:
                 structure = structure_of(formula, self._fitter.columns.bits)
                 saves_a_constant = structure.constants < best.structure.constants
                 too_long = structure.length > best.structure.length + reach + 20 * saves_a_constant
-                if structure.key in seen or too_long or not structure.operators <= allowed:
+                if structure.key in seen or too_long or not self._rules.admits(formula, structure, in_use):
                     continue
                 seen.add(structure.key)
                 found = self._fitter.settle(formula)
@@ -51,11 +51,13 @@ class Tidier:
                 # Among exact forms a constant is a symbol like any other, and no longer a row's worth.
                 place = found.structure.length - 1e6 if found.exact else found.bits
                 heapq.heappush(queue, (place, len(seen), found))
-                if found.bits < best.bits - 0.01:
+                if (not found.allowed, found.bits) < (not best.allowed, best.bits - 0.01):
                     best, idle = found, 0
                     if found.structure.constants < current.structure.constants:
                         break  # the other neighbours of `current` still carry the constant that just went
-        equals = [form for form in forms if form is not best and self._is_as_good(form, best)]
+        equals = [
+            form for form in forms if form is not best and form.allowed and self._is_as_good(form, best)
+        ]
         return [best, *sorted(equals, key=lambda form: form.structure.length)]
 
     def _is_as_good(self, form: Candidate, best: Candidate) -> bool:

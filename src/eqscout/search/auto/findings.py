@@ -18,6 +18,8 @@ class Findings:
 
     def add(self, candidate: Candidate) -> bool:
         """True if its form is new among the leaders."""
+        if not candidate.allowed:
+            return False
         structure = candidate.structure
         size = int(structure.length / _BITS_PER_SIZE)
         if size not in self._by_size or candidate.bits < self._by_size[size].bits:

@@ -40,11 +40,9 @@ class _Unread(NamedTuple):
 
 
 class Frontier:
-    def __init__(
-        self, fitter: Fitter, operators: frozenset[str], taste: Taste, report: Callable[[Candidate], None]
-    ) -> None:
+    def __init__(self, fitter: Fitter, taste: Taste, report: Callable[[Candidate], None]) -> None:
         """`report` hears of each formula that sets a record for its number of constants."""
-        self._fitter, self._operators, self._taste, self._report = fitter, operators, taste, report
+        self._fitter, self._rules, self._taste, self._report = fitter, fitter.problem.rules, taste, report
         self.progress = max(0.9, 2 ** (-8 / fitter.distinct_rows))
         """An error must fall below this share of what it was, for one more constant to be worth a try."""
         self.work = 0.0
@@ -77,7 +75,7 @@ class Frontier:
             return
         structure, error = structure_of(formula, fitter.columns.bits), max(error, fitter.noise.rounding)
         known = self._least_error.get(structure.key, math.inf)
-        if error > math.sqrt(self.progress) * known or not structure.operators <= self._operators:
+        if error > math.sqrt(self.progress) * known or not self._rules.admits(formula, structure):
             return
         self._least_error[structure.key] = error
         level = max(structure.constants + taste.fits_everything * structure.exact_coefficients, FIRST_LEVEL)

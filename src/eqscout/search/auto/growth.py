@@ -36,7 +36,7 @@ class Growth:
     ) -> None:
         self._editor, self._taste, self._random, self._report = editor, taste, random, report
         self._fitter = fitter = editor.fitter
-        self._frontier = Frontier(fitter, operators, taste, report)
+        self._frontier = Frontier(fitter, taste, report)
         self._additions = Additions(editor, active, operators, random)
         self._reshaper = Reshaper(editor, self._additions.plain, active, operators, random)
         self._levels: list[int] = []

@@ -14,7 +14,6 @@ from eqscout.search.auto.polynomials import polynomials
 from eqscout.search.auto.power_laws import power_laws
 from eqscout.search.auto.relevance import active_columns
 from eqscout.search.auto.taste import Taste
-from eqscout.search.description import expressible
 from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter
 from eqscout.search.noise import noise_shapes
@@ -84,11 +83,11 @@ class AutoIsland:
         crosses_zero = problem.target.min() <= 0 <= problem.target.max()
         self.likeliest = self._usual = min(len(self.fitters) - 1, 1 if crosses_zero else 2)
         self.work = 0.0
-        self._operators, self._warm = expressible(problem.operators), warm
+        self._operators, self._warm = problem.rules.operators, warm
         self._editors = [Editor(fitter) for fitter in self.fitters]
         # Tidying happens in the middle of growth's edits, so it needs arrays of its own.
         spares = (Fitter(problem, fitter.noise) for fitter in self.fitters)
-        self._tidiers = [Tidier(Editor(fitter), self._operators) for fitter in spares]
+        self._tidiers = [Tidier(Editor(fitter)) for fitter in spares]
         self._random = Random(int(seed.generate_state(1)[0]))
         self._breeder = Breeder(self._operators, new_generator(seed), self._random)
         self._restart: _Restart | None = None

@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from eqscout.errors import InputError, UnknownNameError
-from eqscout.search.engine import Run, State, check_setting
+from eqscout.search.engine import Run, State
+from eqscout.search.engine_settings import check_setting
 from eqscout.search.problem import Problem
 
 LONGEST_CHROMOSOME = 192

@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from eqscout.errors import InputError
-from eqscout.search.engine import Run, State, check_setting
+from eqscout.search.engine import Run, State
+from eqscout.search.engine_settings import check_setting
 from eqscout.search.problem import Problem
 
 LARGEST_MODEL = 99

@@ -1,0 +1,56 @@
+"""The options that say what is known about the law, which `fit`, `discover` and `init` share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from eqscout.errors import InputError
+
+if TYPE_CHECKING:
+    from eqscout.search.knowledge import Knowledge
+
+
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="What you already know")
+
+
+def read_knowledge(
+    max_size: Annotated[int | None, _option("N", "The most symbols in a formula.")] = None,
+    max_nesting: Annotated[int | None, _option("N", "The most functions one inside another.")] = None,
+    never_inside: Annotated[
+        list[str] | None, _option("F:G,H", "Keep the functions G and H out of F's arguments. Repeatable.")
+    ] = None,
+) -> "Knowledge":
+    from eqscout.search.knowledge import Knowledge
+
+    return Knowledge(max_size=max_size, max_nesting=max_nesting, never_inside=_nestings(never_inside or []))
+
+
+def with_knowledge(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `read_knowledge`, in the place of its parameter `knowledge`."""
+    shared = inspect.signature(read_knowledge).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "knowledge"]
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        command(knowledge=read_knowledge(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [*own, *shared.values()]
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
+
+
+def _nestings(texts: list[str]) -> dict[str, list[str]]:
+    nestings: dict[str, list[str]] = {}
+    for text in texts:
+        outer, _, inner = text.partition(":")
+        if not (names := inner.replace(",", " ").split()):
+            raise InputError(
+                f"--never-inside takes a function, a colon and others, as in exp:exp,log, not {text!r}."
+            )
+        nestings.setdefault(outer.strip(), []).extend(names)
+    return nestings
