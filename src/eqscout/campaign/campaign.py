@@ -16,6 +16,7 @@ from eqscout.errors import InputError, UnknownNameError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from eqscout.campaign.goal_result import CampaignResult
     from eqscout.campaign.importing import Imported
@@ -265,6 +266,19 @@ class Campaign:
         The goal is by default the campaign's. `fixed` holds some variables at given values.
         """
         return self.planner.recommend(goal, level, fixed)
+
+    def report(self, path: Path) -> None:
+        """Write the result, the pending runs and the next points as one HTML file. It gives out no point."""
+        from eqscout.report import Subject, check_report_path, write_report
+
+        check_report_path(path)
+        write_report(Subject.of_campaign(self), path)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's plots by name, as Matplotlib figures."""
+        from eqscout.report import Subject, figures
+
+        return figures(Subject.of_campaign(self))
 
     def log(self) -> Log:
         """All that has been asked and told."""

@@ -70,6 +70,13 @@ class Planner:
                     return now.log.proposals(asked)
             chosen = free
 
+    def preview(self, log: Log, n: int) -> list[Point]:
+        """The points that `ask` would give next. None is given out."""
+        standing = self._standing(log) if len(log.measured) >= STARTING_POINTS else None
+        with suppress(UsedUpError):
+            return self._topped_up([], n, log, log, standing)
+        return []
+
     def result(self, log: Log | None = None, *, by_id: bool = False) -> CampaignResult:
         """`by_id` labels the points, and so the suspects, with the ids of their runs."""
         try:

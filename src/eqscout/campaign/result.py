@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ from eqscout.search.estimate import Constant, Estimate
 from eqscout.search.outcome import Entry
 from eqscout.search.problem import Problem
 from eqscout.search.scatter import Noise
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Status: TypeAlias = Literal["confirmed", "unconfirmed", "interrupted"]
 
@@ -169,6 +172,23 @@ class Result:
         from eqscout.campaign.saving import save
 
         save(self, path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file, which works offline, with the formula, the plots and the recipe."""
+        from eqscout.report import Subject, write_report
+
+        write_report(Subject(self), path)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's plots by name, as Matplotlib figures."""
+        from eqscout.report import Subject, figures
+
+        return figures(Subject(self))
+
+    def _repr_html_(self) -> str:
+        from eqscout.report import Subject, notebook_html
+
+        return notebook_html(Subject(self))
 
     def notes(self) -> list[tuple[str, str]]:
         """How sure the formula is, as labelled lines of text."""

@@ -54,6 +54,11 @@ class Formula:
 
         return to_latex(self.root)
 
+    def _repr_html_(self) -> str:
+        from eqscout.formula.mathml import to_mathml
+
+        return to_mathml(self.root)
+
     def __str__(self) -> str:
         return to_text(self.root)
 

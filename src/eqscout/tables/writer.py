@@ -21,13 +21,21 @@ _MAX_WIDTH = 60
 
 def write_sheet(path: Source, names: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:
     """Write a .csv, .tsv or .xlsx file, whole or not at all. None and NaN leave a cell empty."""
-    table: list[Sequence[Value]] = [list(names), *([_plain(value) for value in row] for row in rows)]
+    table = _table(names, rows)
     with naming("write", path):
         suffix = Path(path).suffix.lower()
         if suffix not in (".csv", ".tsv", ".xlsx"):
             raise InputError("its name must end in .csv, .tsv or .xlsx")
         content = _workbook(table) if suffix == ".xlsx" else _text(table, "," if suffix == ".csv" else "\t")
     write_file(path, content)
+
+
+def csv_content(names: Sequence[str], rows: Iterable[Sequence[Value]]) -> bytes:
+    return _text(_table(names, rows), ",")
+
+
+def _table(names: Sequence[str], rows: Iterable[Sequence[Value]]) -> list[Sequence[Value]]:
+    return [list(names), *([_plain(value) for value in row] for row in rows)]
 
 
 def _plain(value: Value) -> Value:

@@ -1,0 +1,97 @@
+"""What it takes to repeat a run: its settings, the call that has them, and its measurements."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from eqscout.campaign.recipe import Recipe
+from eqscout.campaign.result import Result
+from eqscout.design.space import Space
+from eqscout.design.variables import Listed, Range, Variable
+from eqscout.report.subject import Subject
+from eqscout.search.registry import ENGINES
+from eqscout.tables.writer import csv_content
+
+DATA_FILE = "measurements.csv"
+
+_MOST_CELLS = 12_000
+_NOT_ARGUMENTS = ("call", "version", "engine", "engine_settings", "resumed", "source", "sheet", "space")
+_LABELS = {"version": "eqscout version", "call": "made by", "time_limit": "time limit (s)"}
+
+
+def settings(subject: Subject, recipe: Recipe) -> list[tuple[str, list[str]]]:
+    given = [
+        (_LABELS.get(name, name.replace("_", " ")), [_text(value)]) for name, value in _given(recipe).items()
+    ]
+    return [*given, *([("variables", subject.space.describe())] if subject.space else [])]
+
+
+def call(subject: Subject, recipe: Recipe, *, has_data: bool) -> str:
+    """Python. Every name and setting goes in through `repr`, so none of the user's text becomes code."""
+    result = subject.result
+    given = {name: value for name, value in _given(recipe).items() if name not in _NOT_ARGUMENTS}
+    arguments = [f"target={result.target!r}", f"engine={_engine(recipe)}"]
+    arguments += [f"{name}={list(x) if isinstance(x, tuple) else x!r}" for name, x in given.items()]
+    if subject.space is None:
+        columns = [*result.points.columns, *_bars_column(result)]
+        table = f"eqscout.read_table({DATA_FILE!r})" if has_data else f"table[{columns!r}]"
+        opening, arguments = "result = eqscout.fit", [table, *arguments]
+    elif recipe.call == "discover":
+        opening, arguments = "result = eqscout.discover", ["measure", *_space(subject.space), *arguments]
+    else:
+        opening, arguments = "campaign = eqscout.Campaign", [*_space(subject.space), *arguments]
+    return "\n".join(["import eqscout", "", f"{opening}(", *(f"    {each}," for each in arguments), ")"])
+
+
+def data(result: Result) -> bytes | None:
+    """The measurements as CSV with every digit, unless they would swell the page."""
+    points = result.points
+    if result.unsaved_points or not 0 < points.size <= _MOST_CELLS:
+        return None
+    bars = _bars_column(result)
+    values = np.column_stack([points, result.error_bars]) if bars else points.to_numpy()  # type: ignore[list-item]
+    return csv_content([*points.columns, *bars], values.tolist())
+
+
+def _bars_column(result: Result) -> list[str]:
+    given = result.recipe and result.recipe.error_bars
+    if result.error_bars is None or (isinstance(given, float) and np.nanstd(result.error_bars - given) == 0):
+        return []
+    return [given if isinstance(given, str) else f"error bar of {result.target}"]
+
+
+def _given(recipe: Recipe) -> dict[str, Any]:
+    values = ((each, getattr(recipe, each.name)) for each in fields(recipe) if each.name != "space")
+    return {each.name: value for each, value in values if value not in (each.default, {}, ())}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} = {_text(each)}" for name, each in value.items())
+    return ", ".join(map(_text, value)) if isinstance(value, tuple | list) else str(value)
+
+
+def _engine(recipe: Recipe) -> str:
+    if recipe.engine not in ENGINES:
+        return "your_engine"
+    usual = ENGINES[recipe.engine]()
+    known = {name: value for name, value in recipe.engine_settings.items() if hasattr(usual, name)}
+    if all(value == getattr(usual, name) for name, value in known.items()):
+        return repr(recipe.engine)
+    return f"eqscout.{type(usual).__name__}({', '.join(f'{name}={x!r}' for name, x in known.items())})"
+
+
+def _space(space: Space) -> list[str]:
+    declared = {each.name: _declaration(each, is_pooled=space.pool is not None) for each in space.variables}
+    constraints = [f"constraints={[each.text for each in space.constraints]!r}"] if space.constraints else []
+    return [repr(declared), *constraints, *([] if space.pool is None else ["pool=pool"])]
+
+
+def _declaration(variable: Variable, *, is_pooled: bool) -> object:
+    match variable:
+        case Range(_, low, high, log, step):
+            return (low, high, *(["log"] if log else []), *(["step", step] if step else []))
+        case Listed(_, values):
+            return "pool" if is_pooled else set(values)
+    return "recorded"
