@@ -26,6 +26,7 @@ _GREEK = {
     for spelt, case in ((name, "small"), (name.capitalize(), "capital"))
 }
 _SYMBOL = re.compile(rf"({'|'.join(_GREEK)}|[A-Za-z\u0391-\u03bf\u03c1-\u03c9])(?:([0-9]+)|_([A-Za-z0-9]+))?")
+_INDEXED = re.compile(r"<msub>(.*)</msub>")
 _FUNCTIONS = {"log": "ln", "asin": "arcsin", "acos": "arccos", "atan": "arctan", "asinh": "arsinh"}
 
 
@@ -92,6 +93,8 @@ class _Setter:
                 return _power(self.part(base), self._exponent(exponent))
             case Call("sqrt", (argument,)):
                 return _root(self.part(argument))
+            case Call("abs", (argument,)):
+                return _Part(_bracketed(_signed(self.part(argument), Binding.SUM), "||"))
             case Call(name, arguments):
                 return _function(name, [self.part(argument) for argument in arguments])
 
@@ -149,7 +152,7 @@ def _name(name: str) -> _Part:
     binding = Binding.ATOM if name.isidentifier() else Binding.PRODUCT
     if re.search(r"^[\d.]|[-+*/^]", re.sub(r"\(.*\)|\[.*\]", "", name)):
         binding = Binding.SUM
-    return _Part([Piece(f"<mtext>{escape(text)}</mtext>", len(text))], binding)
+    return _Part([Piece(f'<mi mathvariant="normal">{escape(text)}</mi>', len(text))], binding)
 
 
 def _number(text: str, negative: bool) -> _Part:
@@ -175,6 +178,8 @@ def _power(base: _Part, exponent: list[Piece]) -> _Part:
     if raised.width > _WIDEST:
         return _Part([*start, end, *_led_by(_infix("^"), _bracketed(exponent))], Binding.POWER)
     markup = f"<msup><mrow>{end.markup}</mrow>{raised.markup}</msup>"
+    if indexed := _INDEXED.fullmatch(end.markup):
+        markup = f"<msubsup>{indexed[1]}{raised.markup}</msubsup>"
     return _Part([*start, Piece(markup, end.width + 0.7 * raised.width, end.tall)], Binding.POWER)
 
 
@@ -202,10 +207,12 @@ def _unsigned(part: _Part, needed: Binding) -> list[Piece]:
     return list(part.pieces) if part.binding >= needed else _bracketed(part.pieces)
 
 
-def _bracketed(pieces: Sequence[Piece]) -> list[Piece]:
+def _bracketed(pieces: Sequence[Piece], signs: str = "()") -> list[Piece]:
     *start, end = inside = _whole_if_short(pieces)
     stretches = "true" if len(inside) == 1 and end.tall else "false"
-    opening, closing = (Piece(f'<mo stretchy="{stretches}">{sign}</mo>', 0.8) for sign in "()")
+    opening, closing = (
+        Piece(f'<mo stretchy="{stretches}" lspace="0" rspace="0">{sign}</mo>', 0.8) for sign in signs
+    )
     if not start:
         return [_joined([opening, end, closing])]
     return _led_by(opening, [*start, _joined([end, closing])])

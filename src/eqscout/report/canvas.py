@@ -28,7 +28,8 @@ _STYLE = {
     "axes.spines.top": False,
     "font.size": 9,
     "legend.fontsize": 8,
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
+    "legend.facecolor": "#f1f3f6",
     "svg.fonttype": "none",
     "svg.hashsalt": "eqscout",
     "text.color": INK,
@@ -63,7 +64,7 @@ def styled() -> Iterator[None]:
 
 def new_axes(across: str, up: str) -> tuple[Plot, Axes]:
     figure = Plot(figsize=_INCHES)
-    axes = figure.add_axes((0.2, 0.17, 0.75, 0.73))
+    axes = figure.add_axes((0.2, 0.17, 0.75, 0.72))
     axes.tick_params(color="#9aa5b1", labelcolor="#52606d", labelsize=8, length=3)
     axes.set_xlabel(_label(across))
     axes.set_ylabel(_label(up))
@@ -74,10 +75,10 @@ def finish(axes: Axes) -> None:
     """Add a key if one is needed, and make room for the tick labels without a slow layout pass."""
     if len(labels := axes.get_legend_handles_labels()[1]) > 0:
         spacing = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.0, "borderaxespad": 0.1}
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=len(labels), **spacing)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1.025), ncols=len(labels), **spacing)
     ticks = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
     left = min(0.4, max(0.17, 0.095 + 0.0205 * max(map(len, ticks), default=0)))
-    axes.set_position((left, 0.17, 0.95 - left, 0.73))
+    axes.set_position((left, 0.17, 0.95 - left, 0.72))
 
 
 def frame(axes: Axes, side: Literal["x", "y"], values: Floats, *, log: bool, whole: bool = False) -> None:

@@ -32,7 +32,9 @@ def call(subject: Subject, recipe: Recipe, *, has_data: bool) -> str:
     result = subject.result
     given = {name: value for name, value in _given(recipe).items() if name not in _NOT_ARGUMENTS}
     arguments = [f"target={result.target!r}", f"engine={_engine(recipe)}"]
-    arguments += [f"{name}={list(x) if isinstance(x, tuple) else x!r}" for name, x in given.items()]
+    if recipe.engine in ENGINES and recipe.operators == ENGINES[recipe.engine]().default_operators:
+        del given["operators"]
+    arguments += [f"{name}={_source(name, value)}" for name, value in given.items()]
     if subject.space is None:
         columns = [*result.points.columns, *_bars_column(result)]
         table = f"eqscout.read_table({DATA_FILE!r})" if has_data else f"table[{columns!r}]"
@@ -68,8 +70,14 @@ def _given(recipe: Recipe) -> dict[str, Any]:
 
 def _text(value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name} = {_text(each)}" for name, each in value.items())
-    return ", ".join(map(_text, value)) if isinstance(value, tuple | list) else str(value)
+        return ", ".join(f"{name} = {each}" for name, each in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def _source(name: str, value: object) -> str:
+    if name == "knowledge":
+        return f"eqscout.Knowledge.from_dict({value!r})"
+    return repr(list(value) if isinstance(value, tuple) else value)
 
 
 def _engine(recipe: Recipe) -> str:

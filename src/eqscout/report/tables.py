@@ -101,7 +101,10 @@ def _measurements(subject: Subject, drawn: Ints, total: int) -> Listing:
 
 
 def _interval(constant: Constant) -> str:
+    """Both ends to the second digit of the standard error, as the value is."""
     if not 0 < constant.error < math.inf:
         return ""
-    digits = 2 + max(0, math.ceil(math.log10(max(abs(constant.value) / constant.error, 1))))
-    return f"{number(constant.low, min(digits, 15))} to {number(constant.high, min(digits, 15))}"
+    place = math.floor(math.log10(float(f"{constant.error:.1e}"))) - 1
+    power = math.floor(math.log10(max(abs(constant.low), abs(constant.high))))
+    form = f".{-place}f" if place <= 0 and -4 < power < 6 else f".{max(power - place, 0)}e"
+    return typographic(f"{constant.low:{form}} to {constant.high:{form}}")
