@@ -12,13 +12,28 @@ from eqscout.cli.bench import bench
 from eqscout.cli.discover import discover
 from eqscout.cli.fit import fit
 from eqscout.cli.output import ExitCode, printable
+from eqscout.cli.report import report
 from eqscout.cli.setup import change, export, init
 from eqscout.cli.status import recommend, status
 from eqscout.cli.tell import correct, tell, withdraw
 from eqscout.errors import EqscoutError, InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (discover, fit, init, ask, tell, status, recommend, correct, withdraw, change, export, bench):
+for command in (
+    discover,
+    fit,
+    init,
+    ask,
+    tell,
+    status,
+    report,
+    recommend,
+    correct,
+    withdraw,
+    change,
+    export,
+    bench,
+):
     # Otherwise a negative value would be taken for an option.
     app.command(context_settings={"ignore_unknown_options": command in (tell, correct)})(command)
 

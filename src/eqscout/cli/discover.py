@@ -12,6 +12,7 @@ import typer
 from eqscout.cli import options, variables
 from eqscout.cli.knowledge import with_knowledge
 from eqscout.cli.output import print_measurements, print_result, stdout_to_stderr
+from eqscout.cli.report import Report, check_report, write_wanted_report
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def discover(
     max_points: Annotated[int, typer.Option(metavar="N", min=1, help="The most measurements to take.")] = 100,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    report: Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Choose experiments until a formula is confirmed."""
@@ -66,6 +68,7 @@ def discover(
         raise InputError("--noise goes with --formula only: measured values are used as they are.")
     if timeout is not None and command is None:
         raise InputError("--timeout goes with --command only: a function cannot be stopped from outside.")
+    check_report(report, campaign, pool)
 
     from eqscout.campaign import Campaign, MeasurementError
     from eqscout.campaign.database import Database
@@ -111,7 +114,10 @@ def discover(
     except MeasurementError as error:
         print_measurements(error.points, str(error), as_json=as_json)
         raise
-    print_result(result, as_json=as_json, with_front=False)
+    try:
+        print_result(result, as_json=as_json, with_front=False)
+    finally:
+        write_wanted_report(report, result, campaign)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import typer
 from eqscout.cli import options
 from eqscout.cli.knowledge import with_knowledge
 from eqscout.cli.output import print_result
+from eqscout.cli.report import Report, check_report, write_wanted_report
 
 if TYPE_CHECKING:
     from eqscout.search.knowledge import Knowledge
@@ -25,11 +26,13 @@ def fit(
     ] = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    report: Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Find a formula for a table that already exists."""
     from eqscout.tables import read_table
 
+    check_report(report, table)
     rows = read_table(table)
 
     from eqscout import api
@@ -47,4 +50,7 @@ def fit(
             jobs=jobs,
             progress=progress,
         )
-    print_result(result, as_json=as_json, with_front=True)
+    try:
+        print_result(result, as_json=as_json, with_front=True)
+    finally:
+        write_wanted_report(report, result)

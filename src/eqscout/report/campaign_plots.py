@@ -48,8 +48,8 @@ def placement(subject: Subject, across: str, up: str) -> Plot:
 
 
 def order(subject: Subject, name: str) -> Plot:
-    taken = subject.rows.places + 1.0
-    coming = len(subject.result.points) + 1.0 + np.arange(len(subject.next_points))
+    taken = (subject.rows.places + 1).astype(float)
+    coming = np.arange(1, len(subject.next_points) + 1, dtype=float) + len(subject.result.points)
     figure, axes = new_axes("order of measurement", name)
     frame(axes, "x", np.append(taken, coming), log=False, whole=True)
     _frame_variable(axes, "y", subject, name)
