@@ -104,18 +104,18 @@ def tell_time(folder: Path, seed: int) -> Score:
     with _process("-c", f"{searching}\nwhile True: c.result()", file) as searcher:
         assert searcher.stdout
         searcher.stdout.readline()
-        return _within(0.5, [_timed("tell", file, each.id, 1.0)[0] for each in pending])
+        return _within(0.5, [timed_command("tell", file, each.id, 1.0)[0] for each in pending])
 
 
 def status_time(folder: Path, seed: int) -> Score:
     file = _noisy_campaign(folder, seed, 50)
-    _timed("status", file)
-    return _within(1.0, [_timed("status", file)[0] for _ in range(_TIMINGS)])
+    timed_command("status", file)
+    return _within(1.0, [timed_command("status", file)[0] for _ in range(_TIMINGS)])
 
 
 def ask_time(folder: Path, seed: int, results: int, seconds: float, megabytes: float = np.inf) -> Score:
     """The first ask after the results were imported, which has no earlier search to start from."""
-    taken, peak = _timed("ask", _noisy_campaign(folder, seed, results))
+    taken, peak = timed_command("ask", _noisy_campaign(folder, seed, results))
     figures = {"seconds": taken, "limit": seconds, "megabytes": peak}
     return _score(taken <= seconds and (peak or 0) <= megabytes, figures)
 
@@ -148,7 +148,7 @@ def _noisy_campaign(folder: Path, seed: int, results: int) -> Path:
     return file
 
 
-def _timed(*arguments: object) -> tuple[float, float | None]:
+def timed_command(*arguments: object) -> tuple[float, float | None]:
     """The seconds that a command takes, and its peak megabytes where the system tells."""
     start, peak = time.perf_counter(), None
     with _process("-m", "eqscout", *arguments) as process:

@@ -10,6 +10,7 @@ from eqscout.benchmarks.durability import durability_cases
 from eqscout.benchmarks.laws import Law, catalogue
 from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
+from eqscout.benchmarks.reporting import reporting_cases
 from eqscout.benchmarks.reports.totals import gep_totals, law_totals, pass_totals, speed_totals
 from eqscout.benchmarks.speed import check_geppy_race, race, race_geppy
 from eqscout.search.stackgp import StackGP
@@ -184,6 +185,12 @@ SUITES = {
         "campaign files: kills, 8 processes at once, and the times of commands (use --workers 1)",
         Settings(),
         durability_cases,
+        pass_totals,
+    ),
+    "report": Suite(
+        "the time and size of a report, for 20 rows and for a million (use --workers 1)",
+        Settings(),
+        reporting_cases,
         pass_totals,
     ),
     "speed": Suite(
