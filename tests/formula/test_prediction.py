@@ -61,7 +61,8 @@ def test_leaving_the_domain_gives_no_warning(text):
         ({"a": [1], "b": pd.to_datetime(["2020-01-01"])}, "'b' does not hold real numbers"),
         ({"a": [1], "b": [1, 2]}, "differ in length"),
         (pd.DataFrame([[1, 2, 3]], columns=["a", "b", "b"]), "'b' must be one column"),
-        (np.ones((2, 2)), "needs a DataFrame"),
+        (np.ones((2, 2)), "needs 'a', 'b'"),
+        ([1, 2], "must be a DataFrame"),
     ],
 )
 def test_bad_tables_name_the_cause(table, message):

@@ -6,21 +6,17 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from eqscout.formula import Formula
-from eqscout.formula.nodes import Call, Node, Variable
+from eqscout.formula import Formula, nodes
+from eqscout.formula.nodes import Node, Variable
 
 Value = TypeVar("Value")
 
 
 def substituted(formula: Formula, replacements: Mapping[str, Node]) -> Formula:
     """The formula with the named variables replaced, all at once."""
-
-    def replace(node: Node) -> Node:
-        if isinstance(node, Call):
-            return Call(node.operator, tuple(map(replace, node.arguments)))
-        return replacements.get(node.name, node) if isinstance(node, Variable) else node
-
-    return Formula(replace(formula.root))
+    return Formula(
+        nodes.substituted(formula.root, {Variable(name): new for name, new in replacements.items()})
+    )
 
 
 class Disguise:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
@@ -115,6 +115,11 @@ class Result:
         )
 
     @property
+    def variables(self) -> tuple[str, ...]:
+        """The inputs that were offered to the search."""
+        return tuple(name for name in self.points.columns if name != self.target)
+
+    @property
     def n_points(self) -> int:
         """How many measurements there were, failed ones included."""
         return len(self.points) + self.unsaved_points
@@ -162,6 +167,14 @@ class Result:
         if self.estimate is None or self.fitted_on is None:
             raise InputError(f"{entry.formula} is not on this result's front.")
         return self.estimate.for_formula(entry.formula, self.fitted_on)
+
+    def export(
+        self, language: str, *, name: str | None = None, cells: Mapping[str, str] | None = None
+    ) -> str:
+        """See `Formula.export`. A function takes every input of the table, in order, whether used or not."""
+        if self.formula is None:
+            raise InputError(f"There is no formula to export. {self.reason}")
+        return self.formula.export(language, variables=self.variables, name=name, cells=cells)
 
     def with_recipe(self, **details: Any) -> Self:
         """For callers that know more of how the result came about than the search did."""
@@ -215,7 +228,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: None stands for a number that is missing or not finite."""
-        variables = [name for name in self.points.columns if name != self.target]
+        variables = list(self.variables)
         rows = zip(self.points[variables].to_numpy().tolist(), self.points[self.target].tolist(), strict=True)
         return {
             "formula": None if self.formula is None else str(self.formula),

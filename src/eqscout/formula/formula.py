@@ -1,10 +1,11 @@
 """The immutable formula that every search returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from eqscout.arrays import Floats
+from eqscout.formula.languages import export
 from eqscout.formula.nodes import Node, Variable, walk
 from eqscout.formula.parser import parse
 from eqscout.formula.prediction import Table, predict
@@ -36,7 +37,7 @@ class Formula:
         return sum(1 for _ in walk(self.root))
 
     def predict(self, table: Table) -> Floats:
-        """One value for each row of a DataFrame, or of a mapping from names to values.
+        """One value for each row of a DataFrame, an array, or a mapping from names to values.
 
         Columns are matched by name. A row outside the formula's domain gives NaN or an infinity.
         """
@@ -58,6 +59,21 @@ class Formula:
         from eqscout.formula.mathml import to_mathml
 
         return to_mathml(self.root)
+
+    def export(
+        self,
+        language: str,
+        *,
+        variables: Iterable[str] | None = None,
+        name: str | None = None,
+        cells: Mapping[str, str] | None = None,
+    ) -> str:
+        """Source text for "numpy", "torch", "jax", "sympy", "c", "excel", "latex" or "text".
+
+        A function is called `name`, or `formula`, and takes the `variables`: by default, those it uses. For
+        Excel they are in A2, B2 and so on, unless `cells` gives the cell of each.
+        """
+        return export(self, language, variables, name, cells)
 
     def __str__(self) -> str:
         return to_text(self.root)

@@ -1,6 +1,6 @@
 """The nodes of an expression tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -40,6 +40,13 @@ Node: TypeAlias = Variable | Real | Integer | Pi | Call
 
 def call(operator: str, *arguments: Node) -> Call:
     return Call(operator, arguments)
+
+
+def substituted(node: Node, leaves: Mapping[Node, Node]) -> Node:
+    """The tree with the given leaves replaced, all at once."""
+    if isinstance(node, Call):
+        return Call(node.operator, tuple(substituted(argument, leaves) for argument in node.arguments))
+    return leaves.get(node, node)
 
 
 def walk(node: Node) -> Iterator[Node]:

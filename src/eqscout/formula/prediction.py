@@ -1,10 +1,11 @@
 """Evaluate a formula on a table with NumPy."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eqscout.arrays import Floats
 from eqscout.errors import InputError
@@ -14,24 +15,54 @@ from eqscout.formula.operators import OPERATORS
 if TYPE_CHECKING:
     import pandas as pd
 
-Table: TypeAlias = "pd.DataFrame | Mapping[str, Any]"
+Table: TypeAlias = "pd.DataFrame | Mapping[str, Any] | NDArray[Any]"
+"""Or a Polars DataFrame."""
 
 _MULTIPLIED_POWERS = range(2, 9)
+_BLOCK = 16_384  # rows, so that the intermediate arrays stay in the processor's cache
 
 
 def predict(root: Node, variables: Sequence[str], table: Table) -> Floats:
-    if not hasattr(table, "keys"):
-        kind = type(table).__name__
-        raise InputError(f"predict needs a DataFrame or a mapping of names to values, not {kind}.")
-    labels = {str(label): label for label in table.keys()}  # noqa: SIM118 (a Series iterates over values)
-    if missing := [name for name in variables if name not in labels]:
-        raise InputError(f"The formula needs {', '.join(map(repr, missing))}, which the table lacks.")
-    columns = {name: _column(name, table[labels[name]]) for name in variables}
-    rows = _row_count(table, columns)
+    columns, rows = numeric_columns(table, variables)
+    values = np.empty(rows)
     with np.errstate(all="ignore"):
-        values: Floats = _evaluate(root, columns)
-    is_new_array = isinstance(root, Call) and np.shape(values) == (rows,)
-    return values if is_new_array else np.full(rows, values)
+        for span, block in blocks(columns, rows):
+            values[span] = _evaluate(root, block)
+    return values
+
+
+def by_name(table: Any) -> Any:
+    """A table that has `keys()`. The columns of a plain array are called x0, x1 and so on."""
+    if hasattr(table, "get_columns"):
+        return {column.name: column.to_numpy() for column in table.get_columns()}
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return {name: table[name] for name in table.dtype.names}
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        return {f"x{place}": column for place, column in enumerate(np.asanyarray(table).T)}
+    if not hasattr(table, "keys"):
+        raise InputError(
+            "The table must be a DataFrame, a two-dimensional array or a mapping of names to columns, "
+            f"not {type(table).__name__}."
+        )
+    return table
+
+
+def numeric_columns(
+    table: Table, needed: Sequence[str], optional: Sequence[str] = ()
+) -> tuple[dict[str, Floats], int]:
+    """The named columns as floats, and the number of rows."""
+    named = by_name(table)
+    labels = {str(label): label for label in named.keys()}  # noqa: SIM118 (a Series iterates over values)
+    if missing := [name for name in needed if name not in labels]:
+        raise InputError(f"The formula needs {', '.join(map(repr, missing))}, which the table lacks.")
+    columns = {name: _column(name, named[labels[name]]) for name in (*needed, *optional) if name in labels}
+    return columns, _row_count(named, columns)
+
+
+def blocks(columns: Mapping[str, Floats], rows: int) -> Iterator[tuple[slice, dict[str, Floats]]]:
+    for start in range(0, rows, _BLOCK):
+        span = slice(start, min(start + _BLOCK, rows))
+        yield span, {name: column[span] if column.ndim else column for name, column in columns.items()}
 
 
 def _column(name: str, values: Any) -> Floats:
@@ -46,11 +77,11 @@ def _column(name: str, values: Any) -> Floats:
     return column
 
 
-def _row_count(table: Table, columns: Mapping[str, Floats]) -> int:
+def _row_count(table: Any, columns: Mapping[str, Floats]) -> int:
     """A single number in a mapping stands for every row."""
     lengths = {name: len(column) for name, column in columns.items() if column.ndim}
     if not lengths:
-        if np.ndim(table) == 2:  # type: ignore[arg-type]
+        if np.ndim(table) == 2:
             return len(table)
         lengths = {str(name): len(values) for name, values in table.items() if np.ndim(values)}
     if len(set(lengths.values())) > 1:

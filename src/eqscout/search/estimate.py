@@ -10,8 +10,7 @@ from scipy import special
 from eqscout.arrays import Floats
 from eqscout.errors import InputError
 from eqscout.formula import Formula
-from eqscout.formula.nodes import Variable
-from eqscout.formula.prediction import Table
+from eqscout.formula.prediction import Table, blocks, numeric_columns
 from eqscout.formula.sensitivity import fitted_constants, slopes
 from eqscout.search.problem import Problem
 from eqscout.search.region import Region
@@ -20,6 +19,8 @@ from eqscout.search.scatter import Noise, learn_noise
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_PREDICTED = ["prediction", "low", "high", "measurement_low", "measurement_high"]
 
 
 @dataclass(frozen=True)
@@ -100,28 +101,31 @@ class Estimate:
 
         if not (isinstance(level, float) and 0 < level < 1):
             raise InputError(f"The level must be between 0 and 1, such as 0.95, not {level!r}.")
-        predicted, deviation = self.formula.predict(table), self.deviation(table)
+        columns, rows = numeric_columns(table, self.formula.variables, optional=self.names)
+        numbers, outside = np.empty((len(_PREDICTED), rows)), np.empty(rows, dtype=bool)
         with np.errstate(all="ignore"):
-            law = self._reach(level) * deviation if self.freedom else np.inf
-            measurement = np.hypot(law, self._reach(level) * self.noise.at(predicted))
-            columns = {
-                "prediction": predicted,
-                "low": predicted - law,
-                "high": predicted + law,
-                "measurement_low": predicted - measurement,
-                "measurement_high": predicted + measurement,
-                "outside": self.region.excludes(self._points(table, len(predicted))),
-            }
-        return pd.DataFrame(columns, index=table.index if isinstance(table, pd.DataFrame) else None)
+            for span, block in blocks(columns, rows):
+                points = self._points(block, span.stop - span.start)
+                numbers[:, span] = self._bounds(
+                    dict(zip(self.names, points.T, strict=True)), self._reach(level)
+                )
+                outside[span] = self.region.excludes(points)
+        index = table.index if isinstance(table, pd.DataFrame) else None
+        return pd.DataFrame(numbers.T, index, _PREDICTED, copy=False).assign(outside=outside)
+
+    def _bounds(self, table: Table, reach: float) -> list[Floats]:
+        predicted = self.formula.predict(table)
+        law = reach * self.deviation(table) if self.freedom else np.inf
+        measurement = np.hypot(law, reach * self.noise.at(predicted))
+        return [predicted, predicted - law, predicted + law, predicted - measurement, predicted + measurement]
 
     def _reach(self, level: float) -> float:
         return float(special.stdtrit(self.freedom, (1 + level) / 2)) if self.freedom else math.inf
 
-    def _points(self, table: Table, rows: int) -> Floats:
+    def _points(self, columns: dict[str, Floats], rows: int) -> Floats:
         """A variable that the formula does not use may be missing from the table."""
-        given = set(map(str, table.keys()))
-        points = np.tile(self.region.centre, (rows, 1))
+        points = np.empty((rows, len(self.names)), order="F")
         for place, name in enumerate(self.names):
-            if name in given:
-                points[:, place] = Formula(Variable(name)).predict(table)
-        return self.region.completed(points, np.array([name not in given for name in self.names]))
+            points[:, place] = columns.get(name, self.region.centre[place])
+        missing = np.array([name not in columns for name in self.names])
+        return self.region.completed(points, missing) if missing.any() else points
