@@ -9,6 +9,7 @@ import pytest
 
 from eqscout.formula import Formula
 from eqscout.formula.algebra import GROUP, Sum, atom, sums_within
+from eqscout.formula.calls import PLACES
 from eqscout.formula.nodes import Call, Integer, Pi, Real, Variable, walk
 from eqscout.formula.numbers import apparent_digits, exact, nearby, without_rounding_error
 from eqscout.formula.operators import OPERATORS
@@ -148,7 +149,7 @@ def rows_where_rewrites_hold(form):
     if any(kind == GROUP and len(inside) == 1 for (kind, inside), _ in factors):
         return False  # the root of a product is split for either sign, and one of the two is wrong
     if any(kind in ("log", "atan") or (kind == GROUP and exponent % 1) for (kind, _), exponent in factors):
-        return np.all([values_of(atom(base)) > 0 for base, _ in factors], axis=0)
+        return np.all([values_of(atom(base)) > 0 for base, _ in factors if base[0] not in PLACES], axis=0)
     return True
 
 

@@ -56,7 +56,8 @@ def test_sympy_agrees_with_predict(random_formulas, random_columns):
     for formula in random_formulas[:300]:
         [expected] = formula.predict(point)
         exported = formula.to_sympy()
-        if np.isfinite(expected) and not exported.has(sympy.zoo, sympy.nan):
+        is_defined = all(np.isfinite(Formula(part).predict(point)) for part in walk(formula.root))
+        if is_defined and not exported.has(sympy.zoo, sympy.nan):
             assert complex(exported.xreplace(numbers)) == pytest.approx(expected, rel=1e-6, abs=1e-9), formula
             assert formula.to_latex()
             compared += 1

@@ -53,7 +53,9 @@ def assert_matches_numpy(name, inputs):
         expected = operator.value(*inputs.T[: operator.arity])
     if name in ("sin", "cos", "tan"):
         expected[np.abs(inputs[:, 0]) >= LARGEST_ANGLE] = np.nan
-    tolerance = 3e-13 if name == "pow" else 2e-15  # a power is exp(b*log(a)), whose argument reaches 700
+    if name == "erfc":  # SciPy gives 0 for the least of the values that a float can hold
+        inputs, expected = (each[~((inputs[:, 0] > 26) & (inputs[:, 0] < 28))] for each in (inputs, expected))
+    tolerance = 3e-13 if name in ("pow", "erfc") else 2e-15  # each takes an exp whose argument reaches 700
     np.testing.assert_allclose(predict(applied(name), inputs)[0], expected, rtol=tolerance, atol=1e-320)
 
 
@@ -107,6 +109,9 @@ def test_random_programs_match_formulas(rows):
         tree = random_tree(rng, 3)
         # Huge parts magnify rounding, and sines of them are NaN by design.
         tame = ~np.any([np.abs(Formula(node).predict(columns)) > 1e3 for node in walk(tree)], axis=0)
+        for node in walk(tree):  # NumPy has 1**NaN and NaN**0 equal to 1
+            if getattr(node, "operator", "") == "pow":
+                tame &= ~np.isnan([Formula(part).predict(columns) for part in node.arguments]).any(axis=0)
         values = predict(program_of(instructions_of(tree, {"x": 0, "y": 1})), inputs)[0]
         np.testing.assert_allclose(values[tame], Formula(tree).predict(columns)[tame], rtol=1e-8, atol=1e-10)
         compared += np.isfinite(values[tame]).sum()

@@ -105,6 +105,7 @@ def test_the_search_does_not_depend_on_the_unit_of_the_target(name, unit):
 @pytest.mark.parametrize("name", OPERATORS)
 def test_every_operator_can_be_used(name):
     operator, inputs = OPERATORS[name], np.random.default_rng(0).uniform(0.1, 0.9, (12, 2))
+    inputs -= 0.5 * (name in ("sign", "step"))
     problem = Problem(("a", "b"), inputs, operator.value(*inputs.T[: operator.arity]), (name,))
     assert least_error(finished(GEP(generations=20), problem), problem) < 1e-12
 

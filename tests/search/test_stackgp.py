@@ -182,6 +182,7 @@ def test_a_law_is_found_with_its_scale_and_offset(rows, unit):
 @pytest.mark.parametrize("name", OPERATORS)
 def test_every_operator_can_be_used(name):
     operator, inputs = OPERATORS[name], np.random.default_rng(0).uniform(0.1, 0.9, (12, 2))
+    inputs -= 0.5 * (name in ("sign", "step"))
     problem = Problem(("a", "b"), inputs, operator.value(*inputs.T[: operator.arity]), (name,))
     assert least_error(finished(problem, generations=20), problem) < 1e-12
 

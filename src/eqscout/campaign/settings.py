@@ -32,7 +32,9 @@ class Settings:
         resolved = resolve_engine(engine)
         return cls(
             resolved,
-            resolved.default_operators if operators is None else checked_operators(operators),
+            resolved.default_operators
+            if operators is None
+            else checked_operators(operators, resolved.default_operators),
             whole_number("seed", seed, at_least=0),
             None if jobs is None else whole_number("jobs", jobs, at_least=1),
             Knowledge.checked(knowledge),

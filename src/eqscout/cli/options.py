@@ -8,7 +8,7 @@ import typer
 Engine = Annotated[str, typer.Option(metavar="NAME", help="The search engine, such as auto or stackgp.")]
 Operators = Annotated[
     str | None,
-    typer.Option(metavar="A,B", help="The operators to use, such as add,mul,exp. By default, the engine's."),
+    typer.Option(metavar="A,B", help="The operators to use, as in add,mul,exp or default,abs."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="One seed gives one result, for any --jobs.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use. By default, all.")]

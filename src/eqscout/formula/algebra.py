@@ -11,11 +11,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from eqscout.formula.calls import is_packed, packed, scale_partners, unpacked
+from eqscout.formula.definitions import definition_of, is_defined
 from eqscout.formula.numbers import without_rounding_error
 from eqscout.formula.operators import OPERATORS
+from eqscout.formula.prediction import predict
 
 Base: TypeAlias = tuple[str, Any]
-"""(POSITIVE or SIGNED, a column), or (GROUP or a function's name, a Sum)."""
+"""(POSITIVE or SIGNED, a column), or (GROUP or a function's name, a Sum). See also `calls`."""
 Product: TypeAlias = tuple[tuple[Base, float], ...]
 """Bases and their exponents, sorted."""
 Term: TypeAlias = tuple[Product, float]
@@ -24,7 +27,10 @@ Sum: TypeAlias = tuple[Term, ...]
 
 POSITIVE, SIGNED, GROUP = "+x", "+-x", "()"
 VARIABLES = (POSITIVE, SIGNED)
-_NEVER_NEGATIVE = (POSITIVE, "exp", "cosh", "acos")
+_NEVER_NEGATIVE = (POSITIVE, "exp", "cosh", "acos", "abs", "erfc")
+EXTREMES = {"max": "min", "min": "max"}
+SCALE_FREE = ("abs", "sign", "step")
+"""The last term of their argument has a coefficient of 1 or -1."""
 _LARGEST_EXPONENT = 100.0  # a larger constant stays inside its exponential, where it cannot overflow
 
 
@@ -173,6 +179,8 @@ def _wave(name: str, a: Sum) -> Sum:
 def function(name: str, a: Sum) -> Sum:
     if name == GROUP:
         return a
+    if name not in _SIMPLE:
+        return _call(name, a)
     if is_constant(a):
         with np.errstate(all="raise", under="ignore"):
             return constant(float(OPERATORS[name].value(constant_part(a))))
@@ -183,7 +191,73 @@ def function(name: str, a: Sum) -> Sum:
     parity = OPERATORS[name].parity
     if parity and a[-1][1] < 0:
         return scale(function(name, scale(a, -1.0)), parity)
+    if name in SCALE_FREE:
+        return _scale_free(name, a)
     return _wave(name, a) if name in ("sin", "cos") else atom((name, a))
+
+
+def _divided(a: Sum, divisor: float) -> Sum:
+    return tuple([(product, coefficient / divisor) for product, coefficient in a])
+
+
+def _scale_free(name: str, a: Sum) -> Sum:
+    size = abs(a[-1][1])
+    if name != "abs":
+        return atom((name, _divided(a, size)))
+    if len(a) > 1:
+        return scale(atom((name, _divided(a, size))), size)
+    known = tuple(factor for factor in a[0][0] if factor[0][0] in _NEVER_NEGATIVE or factor[1] % 2 != 1)
+    rest = tuple(factor for factor in a[0][0] if factor not in known)
+    return multiply(from_term(known, size), atom((name, from_term(rest, 1.0))) if rest else constant(1.0))
+
+
+def _call(name: str, inside: Sum) -> Sum:
+    """Of a function with several arguments, or the wrapping of one of those."""
+    if name[0] == "#":
+        return atom((name, inside))
+    if not is_packed(inside):
+        raise ValueError(f"{name} has lost its arguments")
+    return applied(name, unpacked(inside))
+
+
+def applied(name: str, arguments: list[Sum]) -> Sum:
+    """max, min, or a definition by its key."""
+    if not is_defined(name):
+        return _extreme(name, *arguments)
+    definition = definition_of(name)
+    if not definition.name:
+        arguments = _with_scales_merged(name, arguments)
+    elif all(map(is_constant, arguments)):
+        values = dict(zip(definition.parameters, map(constant_part, arguments), strict=True))
+        if not math.isfinite(value := float(predict(definition.body, definition.parameters, values)[0])):
+            raise ValueError(f"{definition.name} has no value there")
+        return constant(value)
+    return atom((name, packed(arguments)))
+
+
+def _with_scales_merged(template: str, arguments: list[Sum]) -> list[Sum]:
+    """In `A*f(x)` the first coefficient of f is 1, so that A alone is the scale."""
+    arguments = list(arguments)
+    for place, (partner, times) in reversed(scale_partners(template).items()):
+        lead = arguments[place][0][1] if arguments[place] else 0.0
+        arguments[place] = _divided(arguments[place], lead) or constant(1.0)
+        arguments[partner] = scale(arguments[partner], lead**times)
+    return arguments
+
+
+def _extreme(name: str, a: Sum, b: Sum) -> Sum:
+    """The first argument has a variable, and its last coefficient is 1."""
+    if is_constant(difference := add(a, scale(b, -1.0))):
+        return a if (constant_part(difference) > 0) == (name == "max") else b
+    if is_constant(a) or (not is_constant(b) and _shape(b) < _shape(a)):
+        a, b = b, a
+    lead = a[-1][1]
+    inside = packed([_divided(a, lead), _divided(b, lead)])
+    return scale(atom((name if lead > 0 else EXTREMES[name], inside)), lead)
+
+
+def _shape(a: Sum) -> list[Product]:
+    return [product for product, _ in reversed(a)]
 
 
 def _general_power(a: Sum, b: Sum) -> Sum:
@@ -200,7 +274,10 @@ _ARITHMETIC: dict[str, Callable[[Sum, Sum], Sum]] = {
     "inv": lambda a, _: power(a, -1.0),
     "square": lambda a, _: power(a, 2.0),
     "sqrt": lambda a, _: power(a, 0.5),
+    "max": lambda a, b: _extreme("max", a, b),
+    "min": lambda a, b: _extreme("min", a, b),
 }
+_SIMPLE = frozenset(OPERATORS) - frozenset(EXTREMES)
 
 
 def operation(name: str) -> Callable[[Sum, Sum], Sum]:
@@ -237,3 +314,12 @@ def sums_within(a: Sum) -> Iterator[Sum]:
         for (kind, inside), _ in product:
             if kind not in VARIABLES:
                 yield from sums_within(inside)
+
+
+def as_template(a: Sum) -> tuple[str, list[Sum]] | None:
+    """The key and the arguments of a formula that is one template, filled in."""
+    if len(a) != 1 or len(a[0][0]) != 1:
+        return None
+    kind, inside = base = a[0][0][0][0]
+    is_template = is_defined(kind) and not definition_of(kind).name and a == atom(base)
+    return (kind, unpacked(inside)) if is_template else None

@@ -12,8 +12,8 @@ def to_lists(node: Node) -> Any:
     match node:
         case Variable(name):
             return name
-        case Real(value):
-            return float(value)
+        case Real(value, given):
+            return ["given", float(value)] if given else float(value)
         case Integer(value):
             return int(value)
         case Pi():
@@ -30,6 +30,8 @@ def from_lists(tree: Any, depth: int = 0) -> Node:
             return Real(tree)
         case int() if abs(tree) < 1e308:
             return Integer(int(tree))
+        case ["given", float(value)] if abs(value) < float("inf"):
+            return Real(value, given=True)
         case ["pi"]:
             return Pi()
         case [str(name), *parts] if name in OPERATORS and len(parts) == OPERATORS[name].arity:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,8 @@ class Real:
     """A fitted constant. Those of one formula that have the same magnitude are one constant."""
 
     value: float
+    given: bool = False
+    """The user wrote it in a template or an operator, so it is not fitted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,10 @@ def substituted(node: Node, leaves: Mapping[Node, Node]) -> Node:
     if isinstance(node, Call):
         return Call(node.operator, tuple(substituted(argument, leaves) for argument in node.arguments))
     return leaves.get(node, node)
+
+
+def is_fitted(node: Node) -> TypeGuard[Real]:
+    return isinstance(node, Real) and not node.given
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -6,6 +6,7 @@ trace the same functions into vector instructions. Outside its domain an operato
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, Literal
 
 import numpy as np
@@ -44,7 +45,46 @@ def _function(
     return Operator(name, value, (slope,), cost, name + "({})", lambda s, a: getattr(s, name)(a), parity)
 
 
-_TABLE = (
+@singledispatch
+def erf(a: Any) -> Any:
+    """NumPy lacks it, so the kernels register their own."""
+    from scipy import special
+
+    return special.erf(a)
+
+
+@singledispatch
+def erfc(a: Any) -> Any:
+    from scipy import special
+
+    return special.erfc(a)
+
+
+def _step(a: Any) -> Any:
+    return np.heaviside(a, 1.0)
+
+
+def _bell(a: Any) -> Any:
+    return np.exp(-a * a) * (2 / np.pi**0.5)
+
+
+def _piecewise(
+    name: str,
+    value: Callable[..., Any],
+    slopes: tuple[Callable[..., Any], ...],
+    cost: float,
+    sympy: str,
+    parity: Literal[-1, 0, 1] = 0,
+) -> Operator:
+    """SymPy takes our symbols to be complex, and would rewrite these in real and imaginary parts."""
+    at_zero = (1,) if name == "step" else ()
+    text = f"{name}({', '.join(['{}'] * len(slopes))})"
+    return Operator(
+        name, value, slopes, cost, text, lambda s, *a: getattr(s, sympy)(*a, *at_zero, evaluate=False), parity
+    )
+
+
+_USUAL = (
     Operator("add", np.add, (lambda a, b, v: 1.0, lambda a, b, v: 1.0), 2, "{} + {}", lambda s, a, b: a + b),
     Operator(
         "sub", np.subtract, (lambda a, b, v: 1.0, lambda a, b, v: -1.0), 2, "{} - {}", lambda s, a, b: a - b
@@ -78,20 +118,42 @@ _TABLE = (
     _function("atan", np.arctan, lambda a, v: 1.0 / (1.0 + a * a), 7, -1),
     _function("asinh", np.arcsinh, lambda a, v: 1.0 / np.sqrt(1.0 + a * a), 9, -1),
 )
+_ON_REQUEST = (
+    _function("erf", erf, lambda a, v: _bell(a), 5, -1),
+    _function("erfc", erfc, lambda a, v: -_bell(a), 5),
+    _piecewise("abs", np.absolute, (lambda a, v: np.sign(a),), 3, "Abs", 1),
+    _piecewise("sign", np.sign, (lambda a, v: 0.0,), 4, "sign", -1),
+    _piecewise("step", _step, (lambda a, v: 0.0,), 4, "Heaviside"),
+    _piecewise(
+        "max", np.maximum, (lambda a, b, v: _step(a - b), lambda a, b, v: 1.0 - _step(a - b)), 3, "Max"
+    ),
+    _piecewise(
+        "min", np.minimum, (lambda a, b, v: _step(b - a), lambda a, b, v: 1.0 - _step(b - a)), 3, "Min"
+    ),
+)
 
-OPERATORS = {operator.name: operator for operator in _TABLE}
+OPERATORS = {operator.name: operator for operator in (*_USUAL, *_ON_REQUEST)}
+USUAL = tuple(operator.name for operator in _USUAL)
+"""A search uses the others only if it is asked to."""
+DEFAULT = "default"
+"""In a list of operators, it stands for the engine's own."""
 FUNCTIONS = tuple(name for name, operator in OPERATORS.items() if operator.text.startswith(name + "("))
 """Those that are written by name, unlike arithmetic and powers."""
 
 
-def checked_operators(names: Iterable[str]) -> tuple[str, ...]:
+def checked_operators(names: Iterable[str], default: Iterable[str] = (DEFAULT,)) -> tuple[str, ...]:
     """The names in the table's order, so that the order they were given in changes no result."""
     if isinstance(names, str):
         raise InputError(f"operators must be a list of names, such as ['add', 'mul'], not {names!r}.")
     wanted = list(names)
     for name in wanted:
-        if name not in OPERATORS:
+        if not isinstance(name, str) or "=" in name:
+            raise InputError(
+                "operators takes names only. Give one of your own as Knowledge(own_operators=[...])."
+            )
+        if name not in OPERATORS and name != DEFAULT:
             raise UnknownNameError.among("operator", name, OPERATORS)
     if not wanted:
         raise InputError("The list of operators is empty.")
-    return tuple(name for name in OPERATORS if name in wanted)
+    chosen = {*wanted} - {DEFAULT} | {*(default if DEFAULT in wanted else ())}
+    return tuple(name for name in (DEFAULT, *OPERATORS) if name in chosen)

@@ -1,7 +1,7 @@
 """Read a formula from text by precedence climbing. Nothing in the text is ever run."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from eqscout.errors import InputError, UnknownNameError
@@ -23,6 +23,10 @@ _FUNCTIONS = {
     **{"arc" + name[1:]: name for name in OPERATORS if name[0] == "a" and name[1:] in OPERATORS},
     **dict.fromkeys(["ln", *_LOGARITHM_BASES], "log"),
 }
+FUNCTION_NAMES = frozenset(_FUNCTIONS)
+
+OtherFunction = Callable[[str, tuple[Node, ...]], Node]
+"""Gives the tree for a call of a name that is not built in."""
 
 
 class _Tree(NamedTuple):
@@ -30,7 +34,7 @@ class _Tree(NamedTuple):
     depth: int = 0
 
 
-def parse(text: str, variables: Iterable[str] | None = None) -> Node:
+def parse(text: str, variables: Iterable[str] | None = None, other: OtherFunction | None = None) -> Node:
     if not isinstance(text, str):
         raise InputError(f"A formula must be text, not {type(text).__name__}.")
     if isinstance(variables, str):
@@ -39,11 +43,12 @@ def parse(text: str, variables: Iterable[str] | None = None) -> Node:
         raise InputError("The formula is empty.")
     if len(text) > MAX_LENGTH:
         raise InputError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
-    return _Parser(tokenize(text), None if variables is None else list(variables)).formula()
+    return _Parser(tokenize(text), None if variables is None else list(variables), other).formula()
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token], variables: list[str] | None) -> None:
+    def __init__(self, tokens: list[Token], variables: list[str] | None, other: OtherFunction | None) -> None:
+        self._other = other
         self._remaining = tokens[::-1]
         self._variables = variables
         self._pi_is_quoted = any(token.text == "`pi`" for token in tokens)
@@ -91,7 +96,7 @@ class _Parser:
         raise token.error(f"expected a number, a name or '(', but {found}")
 
     def _function(self, name: Token, nesting: int) -> _Tree:
-        if name.text not in _FUNCTIONS:
+        if name.text not in _FUNCTIONS and (self._other is None or name.text == "pi"):
             if name.text == "pi" or name.text in (self._variables or ()):
                 raise self._missing_operator()
             raise UnknownNameError.among("function", name.text, _FUNCTIONS)
@@ -101,6 +106,9 @@ class _Parser:
             self._remaining.pop()
             arguments.append(self._expression(Binding.SUM, nesting))
         self._close(opening)
+        if self._other and name.text not in _FUNCTIONS:
+            root = self._other(name.text, tuple(argument.root for argument in arguments))
+            return _apply(name, name.text, *arguments)._replace(root=root)
         operator = OPERATORS[_FUNCTIONS[name.text]]
         if len(arguments) != operator.arity:
             wanted = "one argument" if operator.arity == 1 else f"{operator.arity} arguments"

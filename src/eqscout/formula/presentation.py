@@ -13,6 +13,7 @@ from itertools import islice
 from itertools import product as every_choice
 
 from eqscout.formula.algebra import (
+    EXTREMES,
     GROUP,
     VARIABLES,
     Base,
@@ -24,8 +25,11 @@ from eqscout.formula.algebra import (
     constant,
     constant_part,
     power,
+    scale,
 )
-from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call
+from eqscout.formula.calls import packed, scale_partners, unpacked
+from eqscout.formula.definitions import definition_of, is_defined, written_out
+from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call, walk
 from eqscout.formula.numbers import apparent_digits, exact, without_rounding_error
 from eqscout.formula.readability import reading_effort
 
@@ -35,7 +39,7 @@ _MOST_SPELLINGS = 40
 
 def present(a: Sum, columns: Sequence[tuple[str, float]], operators: Sequence[str]) -> Node:
     """`columns` gives each column's variable, and the origin that it is measured from."""
-    return _Writer(columns, operators).sum(a, outermost=True)
+    return written_out(_Writer(columns, operators).sum(a, outermost=True))
 
 
 def _is_negation(node: Node) -> bool:
@@ -104,6 +108,11 @@ def _rescalings(factor: _Factor) -> list[tuple[_Factor, float]]:
     if exponent % 1 and exponent < 0 and (kind != GROUP or len(inside) == 1):
         whole = inside if kind == GROUP else atom(factor[0])
         return [(factor, 1.0), (((GROUP, power(whole, -1.0)), -exponent), 1.0)]
+    if kind in EXTREMES and exponent == 1:
+        sizes = dict.fromkeys(
+            abs(coefficient) for argument in unpacked(inside) for _, coefficient in argument
+        )
+        return [(_stretched(factor, size), size) for size in sizes]
     if kind != GROUP or len(inside) == 1:
         return [(factor, 1.0)]
     leads = [coefficient if exponent % 1 == 0 else abs(coefficient) for _, coefficient in inside]
@@ -114,11 +123,32 @@ def _divided(a: Sum, divisor: float) -> Sum:
     return tuple((product, without_rounding_error(coefficient / divisor)) for product, coefficient in a)
 
 
+def _stretched(factor: _Factor, divisor: float) -> _Factor:
+    (kind, inside), exponent = factor
+    return (kind, packed(_divided(argument, divisor) for argument in unpacked(inside))), exponent
+
+
+def _leading_constant(node: Node) -> tuple[float, Node] | None:
+    """A product as its first factor, if that is a fitted constant, and the rest."""
+    match node:
+        case Real(value):
+            return value, Integer(1)
+        case Call("neg" | "mul" | "div" as name, (first, *others)) if split := _leading_constant(first):
+            if name == "neg":
+                return -split[0], split[1]
+            return split[0], others[0] if (name, split[1]) == ("mul", Integer(1)) else call(
+                name, split[1], *others
+            )
+    return None
+
+
 def _absorbing(factor: _Factor, size: float) -> _Factor | None:
     """The factor with a positive number taken inside it."""
     (kind, inside), exponent = factor
     if kind == "exp":
         return (kind, add(inside, constant(math.log(size)))), exponent
+    if kind in EXTREMES and exponent == 1:
+        return _stretched(factor, 1 / size)
     if kind != GROUP and exponent % 1 == 0:
         return None
     whole = inside if kind == GROUP else atom(factor[0])
@@ -207,7 +237,27 @@ class _Writer:
         if kind in ("sin", "cos") and kind not in self.operators:
             other, phase = ("cos", -math.pi / 2) if kind == "sin" else ("sin", math.pi / 2)
             return call(other, self.sum(add(inside, constant(phase))))
+        if is_defined(kind) and not definition_of(kind).name:
+            return self._template(kind, unpacked(inside))
+        if kind in EXTREMES and kind not in self.operators and EXTREMES[kind] in self.operators:
+            return call("neg", call(EXTREMES[kind], *(self.sum(scale(a, -1.0)) for a in unpacked(inside))))
+        if kind in EXTREMES or is_defined(kind):
+            return call(kind, *map(self.sum, unpacked(inside)))
         return call(kind, self.sum(inside))
+
+    def _template(self, key: str, arguments: list[Sum]) -> Node:
+        """Named constants are always fitted ones. That in front of an unknown function may respell it."""
+        count = len(definition_of(key).constants)
+        values = [constant_part(argument) for argument in arguments[:count]]
+        unknowns = [self.sum(argument, outermost=True) for argument in arguments[count:]]
+        for place, (partner, times) in scale_partners(key).items():
+            if partner < count and values[partner]:
+                # A scale with all its digits, which no spelling turns into a fraction or a divisor.
+                split = _leading_constant(self.sum(scale(arguments[place], math.e), outermost=True))
+                if split and Real(abs(split[0])) not in walk(split[1]):
+                    values[partner] *= (split[0] / math.e) ** times
+                    unknowns[place - count] = split[1]
+        return call(key, *map(Real, values), *unknowns)
 
     def _exponentials(self, argument: Sum) -> Iterator[Node]:
         """exp(k*t) is b**t, which shows when b is a round number: 2, 10, or 1.05 for 5% a year."""

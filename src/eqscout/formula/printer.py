@@ -61,7 +61,7 @@ def _piece(node: Node) -> _Piece:
 def _call(name: str, arguments: list[_Piece]) -> _Piece:
     if name == "neg":
         return arguments[0]._replace(negative=not arguments[0].negative)
-    template = OPERATORS[name].text
+    template = OPERATORS[name].text if name in OPERATORS else f"{name}({', '.join(['{}'] * len(arguments))})"
     if infix := INFIX_TEXT.fullmatch(template):
         left = arguments[0] if infix["left"] == "{}" else _Piece(infix["left"])
         right = arguments[-1] if infix["right"] == "{}" else _Piece(infix["right"])

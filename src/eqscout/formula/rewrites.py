@@ -11,12 +11,14 @@ from itertools import combinations
 from typing import TypeAlias
 
 from eqscout.formula.algebra import (
+    EXTREMES,
     GROUP,
     VARIABLES,
     Base,
     Product,
     Sum,
     add,
+    applied,
     atom,
     constant,
     constant_part,
@@ -27,6 +29,7 @@ from eqscout.formula.algebra import (
     power,
     scale,
 )
+from eqscout.formula.calls import is_packed, unpacked
 
 Rewrite: TypeAlias = Callable[[], Sum]
 """Builds the new form when called, since tidying often stops before it has tried them all."""
@@ -36,7 +39,7 @@ _ONE = constant(1.0)
 
 def rewrites(a: Sum) -> list[Rewrite]:
     """Each rule, applied in each place where it can be."""
-    found = [rewrite for rule in _RULES for rewrite in rule(a)]
+    found = [rewrite for rule in (() if is_packed(a) else _RULES) for rewrite in rule(a)]
     for index, (product, _) in enumerate(a):
         for base, exponent in product:
             if base[0] not in VARIABLES:
@@ -267,6 +270,12 @@ _IDENTITIES: dict[tuple[str, int], tuple[Callable[[Sum], Sum], ...]] = {
         lambda u: add(_ONE, scale(power(add(_ONE, _call("exp", u, 2)), -1), -2)),
         lambda u: divide(_call("sinh", u), _call("cosh", u)),
     ),
+    ("erf", 1): (
+        lambda u: add(_ONE, scale(_call("erfc", u), -1)),
+        lambda u: add(constant(-1), _call("erfc", u, -1)),
+    ),
+    ("erfc", 1): (lambda u: add(_ONE, scale(_call("erf", u), -1)),),
+    ("abs", 2): (lambda u: power(u, 2),),
     ("asin", 1): (lambda u: add(constant(math.pi / 2), scale(_call("acos", u), -1)),),
     ("acos", 1): (lambda u: add(constant(math.pi / 2), scale(_call("asin", u), -1)),),
     ("atan", 1): (lambda u: add(constant(math.pi / 2), scale(_call("atan", power(u, -1)), -1)),),
@@ -274,7 +283,7 @@ _IDENTITIES: dict[tuple[str, int], tuple[Callable[[Sum], Sum], ...]] = {
 
 
 def _identities(a: Sum) -> Iterator[Rewrite]:
-    def applied(index: int, base: Base, times: float, identity: Callable[[Sum], Sum]) -> Sum:
+    def replaced(index: int, base: Base, times: float, identity: Callable[[Sum], Sum]) -> Sum:
         new = power(identity(base[1]), times)
         return add(_without(a, index), _distribute(_other_factors(a, index, base), new))
 
@@ -282,7 +291,7 @@ def _identities(a: Sum) -> Iterator[Rewrite]:
         for index, base, exponent in _factors(a, name):
             if exponent % degree == 0:
                 yield from (
-                    partial(applied, index, base, exponent / degree, identity) for identity in identities
+                    partial(replaced, index, base, exponent / degree, identity) for identity in identities
                 )
 
 
@@ -314,7 +323,7 @@ def _hyperbolic_pairs(a: Sum) -> Iterator[Rewrite]:
 def _inverse_functions(a: Sum) -> Iterator[Rewrite]:
     """A circular or hyperbolic function of an inverse one is algebraic."""
 
-    def applied(index: int, base: Base, exponent: float, inner: Base) -> Sum:
+    def replaced(index: int, base: Base, exponent: float, inner: Base) -> Sum:
         above, sign, times = _COMPOSED[base[0], inner[0]]
         root = power(add(_ONE, scale(power(inner[1], 2.0), sign)), times)
         return _replace(a, index, base, power(multiply(power(inner[1], above), root), exponent))
@@ -322,7 +331,57 @@ def _inverse_functions(a: Sum) -> Iterator[Rewrite]:
     for index, base, exponent in _factors(a, "sin", "cos", "tan", "sinh", "cosh", "tanh"):
         inner = base[1][0][0][0][0] if base[1][0][0] else None
         if inner and base[1] == atom(inner) and (base[0], inner[0]) in _COMPOSED:
-            yield partial(applied, index, base, exponent, inner)
+            yield partial(replaced, index, base, exponent, inner)
+
+
+def _kinks(a: Sum) -> Iterator[Rewrite]:
+    """abs, max and min each give the others, step gives sign, and a term may move into or out of a max."""
+
+    def rewritten(index: int, base: Base, form: Callable[..., Sum], *parts: object) -> Sum:
+        return add(_without(a, index), _distribute(_other_factors(a, index, base), form(*parts)))
+
+    for index, base, exponent in _factors(a, *_KINK_FORMS):
+        if exponent != 1:
+            continue
+        kind, arguments = base[0], unpacked(base[1]) if base[0] in EXTREMES else [base[1]]
+        yield from (partial(rewritten, index, base, form, *arguments) for form in _KINK_FORMS[kind])
+        if kind in EXTREMES:
+            shifts = [(term,) for argument in arguments for term in argument]
+            if len(a[index][0]) == 1:
+                shifts += [scale((term,), -1 / a[index][1]) for term in _without(a, index)]
+            yield from (
+                partial(rewritten, index, base, _shifted_extreme, kind, arguments, by) for by in shifts
+            )
+
+
+def _shifted_extreme(name: str, arguments: list[Sum], by: Sum) -> Sum:
+    return add(by, applied(name, [add(argument, scale(by, -1.0)) for argument in arguments]))
+
+
+def _by_distance(sign: float, u: Sum, v: Sum) -> Sum:
+    return add(_half(u, v, 1), scale(_call("abs", _half(u, v, -1)), sign))
+
+
+def _by_the_other(name: str, u: Sum, v: Sum) -> Sum:
+    return add(add(u, v), scale(applied(name, [u, v]), -1.0))
+
+
+def _by_extreme(name: str, u: Sum) -> Sum:
+    first, rest = u[-1:], scale(u[:-1], -1.0)
+    twice = add(scale(applied(name, [first, rest]), 2.0), scale(add(first, rest), -1.0))
+    return scale(twice, 1.0 if name == "max" else -1.0)
+
+
+_KINK_FORMS: dict[str, tuple[Callable[..., Sum], ...]] = {
+    "max": (partial(_by_distance, 1.0), partial(_by_the_other, "min")),
+    "min": (partial(_by_distance, -1.0), partial(_by_the_other, "max")),
+    "abs": (partial(_by_extreme, "max"), partial(_by_extreme, "min")),
+    "step": (
+        lambda u: add(_ONE, scale(_call("step", u, -1), -1)),
+        lambda u: _half(_ONE, _call("sign", u), 1),
+    ),
+    "sign": (lambda u: add(constant(-1), scale(_call("step", u), 2)),),
+}
 
 
 # f(g(u)) = u**m * (1 + s*u**2)**n
@@ -344,4 +403,5 @@ _RULES = (
     _identities,
     _hyperbolic_pairs,
     _inverse_functions,
+    _kinks,
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.formula.formula import Formula
-from eqscout.formula.nodes import Call, Node, Real, walk
+from eqscout.formula.nodes import Call, Node, Real, is_fitted, walk
 from eqscout.formula.operators import OPERATORS
 from eqscout.formula.prediction import Table
 
@@ -16,7 +16,7 @@ def fitted_constants(formula: Formula) -> list[float]:
     """In the order and with the sign of their first appearance."""
     firsts: dict[float, float] = {}
     for node in walk(formula.root):
-        if isinstance(node, Real):
+        if is_fitted(node):
             firsts.setdefault(abs(node.value), node.value)
     return list(firsts.values())
 
@@ -29,7 +29,7 @@ def slopes(formula: Formula, table: Table) -> Floats:
     result = np.zeros((len(predicted), len(constants)))
 
     def descend(node: Node, value: Any, adjoint: Any) -> None:
-        if isinstance(node, Real):
+        if is_fitted(node):
             place = places[abs(node.value)]
             result[:, place] += adjoint * math.copysign(1.0, node.value * constants[place])
         elif isinstance(node, Call):
@@ -37,7 +37,7 @@ def slopes(formula: Formula, table: Table) -> Floats:
             for argument, own, slope in zip(
                 node.arguments, values, OPERATORS[node.operator].slopes, strict=True
             ):
-                if any(isinstance(part, Real) for part in walk(argument)):
+                if any(is_fitted(part) for part in walk(argument)):
                     descend(argument, own, adjoint * slope(*values, value))
 
     with np.errstate(all="ignore"):
@@ -47,7 +47,7 @@ def slopes(formula: Formula, table: Table) -> Floats:
 
 def with_constants(node: Node, values: dict[float, float]) -> Node:
     """The tree with each fitted constant's magnitude replaced by its entry in `values`."""
-    if isinstance(node, Real):
+    if is_fitted(node):
         return Real(math.copysign(1.0, node.value) * values[abs(node.value)])
     if isinstance(node, Call):
         return Call(node.operator, tuple(with_constants(argument, values) for argument in node.arguments))

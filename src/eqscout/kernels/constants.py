@@ -15,7 +15,7 @@ from eqscout.kernels.evaluate import evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.least_squares import DEPENDENT, back_substitute, damped_step, orthonormalise, project_out
 from eqscout.kernels.loops import dot, multiply, rowwise, summed
-from eqscout.kernels.program import ADD, DIV, FREE, MAX_LENGTH, MUL, NEG, SCALE, SUB, VARIABLE
+from eqscout.kernels.program import ADD, DIV, FREE, MARK, MAX_LENGTH, MUL, NEG, SCALE, SUB, VARIABLE
 from eqscout.kernels.rows import Rows, aligned_zeros
 
 MAX_CONSTANTS = 24
@@ -151,12 +151,12 @@ def _make_plan(program: Record, plan: Record) -> bool:
         plan.moving[i] = code >= FREE or (code < VARIABLE and (plan.moving[left] or plan.moving[right]))
         if code < VARIABLE:
             plan.uses[left] += 1
-            plan.uses[right] += code != NEG
+            plan.uses[right] += code not in (NEG, MARK)
     plan.spine[last], plan.count = True, 0
     for i in range(last, -1, -1):
         code, left, right = program.code[i], program.left[i], program.right[i]
         # Only left factors count, which keeps the result linear in all of the spine's constants together.
-        if plan.spine[i] and code in (ADD, SUB, MUL, DIV, NEG):
+        if plan.spine[i] and code in (ADD, SUB, MUL, DIV, NEG, MARK):
             plan.spine[left] = plan.uses[left] == 1 and plan.moving[left]
             if code in (ADD, SUB):
                 plan.spine[right] = plan.uses[right] == 1 and plan.moving[right]

@@ -17,7 +17,8 @@ def _chain_rule(operator: Operator, side: int) -> Callable[..., Any]:
     return lambda so_far, adjoint, a, b, value: so_far + adjoint * slope(*(a, b)[: operator.arity], value)
 
 
-_accumulate = switched([_chain_rule(operator, side) for operator in OPERATORS.values() for side in (0, 1)])
+_RULES = [_chain_rule(operator, side) for operator in OPERATORS.values() for side in (0, 1)]
+_accumulate = switched([*_RULES, lambda so_far, adjoint, a, b, value: so_far + adjoint])  # then for a mark
 
 
 @subroutine

@@ -17,7 +17,7 @@ def _value(operator: Operator) -> Callable[..., Any]:
     return lambda a, b: operator.value(*(a, b)[: operator.arity])
 
 
-_apply = switched([_value(operator) for operator in OPERATORS.values()])
+_apply = switched([*map(_value, OPERATORS.values()), lambda a, b: a])  # the last is for a mark
 
 
 def new_values(rows: int) -> Floats:

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from eqscout.arrays import Record, Records
-from eqscout.formula.operators import OPERATORS
+from eqscout.formula.operators import OPERATORS, USUAL
 from eqscout.kernels.jit import subroutine
 
 MAX_LENGTH = 128
@@ -26,10 +26,14 @@ PROGRAM = np.dtype(
 )
 
 
+MARK = len(OPERATORS)
+"""Passes its argument on. Its `value` labels that as an argument or the result of a definition."""
+
+
 class Leaf(IntEnum):
     """The codes that follow the operators'. Every code from `FREE` on is a constant to be fitted."""
 
-    VARIABLE = len(OPERATORS)
+    VARIABLE = MARK + 1
     FIXED = VARIABLE + 1
     FREE = VARIABLE + 2
     SCALE = VARIABLE + 3  # fitted by ratios, which suits the factor of an exponential
@@ -41,7 +45,15 @@ CODES = {name: code for code, name in enumerate(OPERATORS)}
 ADD, SUB, MUL, DIV, NEG, EXP, LOG = (
     CODES[name] for name in ("add", "sub", "mul", "div", "neg", "exp", "log")
 )
-ARITY = np.array([operator.arity for operator in OPERATORS.values()] + [0] * len(Leaf))
+ARITY = np.array([operator.arity for operator in OPERATORS.values()] + [1] + [0] * len(Leaf))
+HASHED = np.array(
+    [
+        *range(len(USUAL)),
+        *range(len(USUAL) + len(Leaf), SCALE + 1),
+        *range(len(USUAL), len(USUAL) + len(Leaf)),
+    ]
+)
+"""What stands for each code in a hash, so that a new operator changes no search that does not use it."""
 
 Instruction = tuple[int, int, int, float]
 """Code, left, right and value."""

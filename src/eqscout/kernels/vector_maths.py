@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from eqscout.formula.operators import erf, erfc
 from eqscout.kernels.lanes import Lanes
 
 LARGEST_ANGLE = 1e8
@@ -137,6 +138,40 @@ def power(base: Lanes, exponent: Lanes) -> Lanes:
     return (base < 0).choose(negated, size)
 
 
+# (1 + 2*x)*exp(x**2)*erfc(x) for x from 0 to 28, in powers of (x - 3.75)/(x + 3.75): a Chebyshev fit.
+_SCALED_ERFC = (
+    1.2375126308378277, -0.14024059858554663, 0.003585415485439576, 0.08227673849010006,
+    -0.10880393014045761, 0.09230432116225044, -0.05869339861557158, 0.028362277383047398,
+    -0.009746579295257933, 0.0017556262284450098, 0.0002937121574245422, -0.00029015641208476314,
+    5.165421548248807e-05, 2.23931981882943e-05, -1.1454173186951395e-05, -9.950701048660069e-07,
+    1.7612484630167294e-06, -2.5767825896065014e-08, -2.5877777061012165e-07, -2.4939883909341244e-09,
+    3.0765786106553526e-08, 5.575698000886232e-09,
+)  # fmt: skip
+
+
+def _tail(x: Lanes) -> Lanes:
+    """erfc(|x|)."""
+    size = (abs(x) > 28).choose(28, abs(x))
+    return _polynomial((size - 3.75) / (size + 3.75), _SCALED_ERFC) / (size + size + 1.0) * exp(-size * size)
+
+
+@erfc.register
+def _erfc(x: Lanes) -> Lanes:
+    tail = _tail(x)
+    return (x < 0).choose(2.0 - tail, tail)
+
+
+@erf.register
+def _erf(x: Lanes) -> Lanes:
+    terms = [2 / math.sqrt(math.pi) * (-1) ** n / (math.factorial(n) * (2 * n + 1)) for n in range(15)]
+    return (abs(x) < 0.75).choose(x * _polynomial(x * x, terms), _with_sign_of(x, 1.0 - _tail(x)))
+
+
+def _by_order(a: Lanes, b: Lanes, below: Lanes | float, equal: Lanes | float, above: Lanes | float) -> Lanes:
+    """NaN if either is."""
+    return (a < b).choose(below, (a > b).choose(above, a.equals(b).choose(equal, math.nan)))
+
+
 _UFUNCS: dict[np.ufunc, Callable[..., Lanes]] = {
     np.add: lambda a, b: a + b,
     np.subtract: lambda a, b: a - b,
@@ -157,6 +192,11 @@ _UFUNCS: dict[np.ufunc, Callable[..., Lanes]] = {
     np.arccos: lambda x: 2.0 * atan(((1.0 - x) / (1.0 + x)).sqrt()),
     np.arctan: atan,
     np.arcsinh: asinh,
+    np.absolute: abs,
+    np.sign: lambda x: _by_order(x, x.like(0), -1, 0, 1),
+    np.heaviside: lambda x, at_zero: _by_order(x, x.like(0), 0, at_zero, 1),
+    np.maximum: lambda a, b: _by_order(a, b, b, a, a),
+    np.minimum: lambda a, b: _by_order(a, b, a, a, b),
 }
 
 

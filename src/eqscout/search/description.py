@@ -5,7 +5,9 @@ from collections.abc import Hashable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from eqscout.formula.algebra import GROUP, VARIABLES, Base, Sum, constant_part
+from eqscout.formula.algebra import EXTREMES, GROUP, SCALE_FREE, VARIABLES, Base, Sum, constant_part
+from eqscout.formula.calls import scale_partners, unpacked
+from eqscout.formula.definitions import definition_of, is_defined
 from eqscout.formula.numbers import exact
 from eqscout.formula.operators import OPERATORS
 
@@ -14,6 +16,7 @@ CONSTANT_BITS = 4.0
 _TERM_BITS = OPERATORS["add"].cost
 _FACTOR_BITS = OPERATORS["mul"].cost
 _GROUP_BITS = 2.0
+_OWN_OPERATOR_BITS = 2.0  # the user expects it, however long its definition
 _NESTING_BITS = 4.0  # laws seldom put one function inside another, and chance fits often do
 _REPEAT_BITS = 3.0  # to point back at a constant or a subexpression
 # Measured quantities have units, so beside a fitted constant a coefficient is seldom exactly 1, or exactly
@@ -35,7 +38,7 @@ _ODD_FUNCTIONS = {
 }
 _FEW_ROWS = 16
 _MANY_ROWS = 64
-_STEEPEST = 200  # a higher power is a step in disguise, which is no operator of ours
+_STEEPEST = 200  # a higher power is a step in disguise
 _EVIDENCE_BITS = 24.0  # an exact fit must save this much, or a search of millions could hit it by luck
 
 
@@ -97,16 +100,37 @@ class _Reader:
             return hash((inside, 2))
         if base in self.bases:
             self.bits += _REPEAT_BITS
+        elif kind in EXTREMES or is_defined(kind):
+            self.bases[base] = self._call(kind, unpacked(inside))
         else:
             nests = kind != GROUP
             self.bits += OPERATORS[kind].cost + _NESTING_BITS * self.depth if nests else _GROUP_BITS
-            self.exact_coefficients -= not nests or (kind == "log" and len(inside) == 1)
+            self.exact_coefficients -= not nests or kind in SCALE_FREE or (kind == "log" and len(inside) == 1)
             self.oddness += _ODD_FUNCTIONS.get(kind, 0.0)
             self.depth += nests
             self.bases[base] = hash((_KINDS[kind], self.read(inside), 3))
             self.depth -= nests
             self.operators.add(kind)
         return self.bases[base]
+
+    def _call(self, kind: str, arguments: list[Sum]) -> int:
+        if kind in EXTREMES:
+            self.operators.add(kind)
+            self.exact_coefficients -= 1
+            label, cost = float(_KINDS[kind]), OPERATORS[kind].cost
+        elif (definition := definition_of(kind)).name:
+            label, cost = definition.tag, _OWN_OPERATOR_BITS
+        else:
+            # Of a template, only what was searched for is paid for. No two of its named constants are one.
+            count = len(definition.constants)
+            self.fitted.update(range(-count, 0))
+            self.exact_coefficients -= 1 + len(scale_partners(kind))
+            return hash(tuple([self.read(argument, outermost=True) for argument in arguments[count:]]))
+        self.bits += cost + _NESTING_BITS * self.depth
+        self.depth += 1
+        keys = [self.read(argument) for argument in arguments]
+        self.depth -= 1
+        return hash((label, *keys, 4))
 
     def _exponent(self, exponent: float, kind: str) -> float:
         if exponent != 1:
@@ -117,7 +141,7 @@ class _Reader:
         if exponent % 1:
             self.operators.add("pow" if exponent % 0.125 else "sqrt")
         if abs(exponent) >= 2:
-            self.operators.add("square" if abs(exponent) < _STEEPEST else "step")
+            self.operators.add("square" if abs(exponent) < _STEEPEST else "steep power")
         key = self._number(exponent)
         self.bits += 0.0 if key else OPERATORS["pow"].cost
         return key
@@ -173,6 +197,8 @@ _IMPLIED = {
     "pow": ["square", "sqrt", "div"],
     "sin": ["cos"],
     "cos": ["sin"],
+    "max": ["min"],
+    "min": ["max"],
 }
 
 

@@ -15,11 +15,14 @@ from eqscout.kernels.rows import make_rows, padded
 from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
 from eqscout.search.noise import NoiseShape
 from eqscout.search.problem import Problem
+from eqscout.search.thresholds import JUMPS, move_thresholds
 from eqscout.search.translation import Freedom, Layout, sum_of
 
 BUILDING_WORK = 1.5e-4
 """To put one formula in canonical form, in units of about a second."""
 _PROBES = 256
+_THRESHOLD_ROUNDS = 4
+_THRESHOLD_STEPS = 120  # the work of one round, in steps of the compiled fitter
 _STUNTED_WAVE_BITS = 8.0
 _WAVES = CODES["sin"], CODES["cos"]
 
@@ -65,15 +68,34 @@ class Fitter:
         write_program(self.program, instructions)
         return math.sqrt(fit_constants(self.program, self.rows, self.work, patience, gain, math.inf))
 
+    def fit_fully(self, instructions: list[Instruction], patience: int = 60, gain: float = 1e-7) -> float:
+        """The same, but the thresholds of steps move too."""
+        error = self.fit(instructions, patience, gain)
+        if error < math.inf and any(code in JUMPS for code, _, _, _ in instructions):
+            return self._with_best_thresholds(error, patience, gain)
+        return error
+
+    def _with_best_thresholds(self, error: float, patience: int, gain: float) -> float:
+        for _ in range(_THRESHOLD_ROUNDS):
+            before = read_program(self.program)
+            self.work.plans["steps"] += _THRESHOLD_STEPS
+            moved = move_thresholds(self.program, self.inputs, self.problem.target, self.noise.weights)
+            after = self.fit(read_program(self.program), patience, gain)
+            if after > 1.000001 * error + self.noise.rounding:  # The constant does more than place the step.
+                return self.fit(before, patience, gain)
+            error = after
+            if not moved:
+                break
+        return error
+
     def canonical(self, program: Record) -> Sum | None:
-        return sum_of(read_program(program), self.columns.bases)
+        return sum_of(read_program(program), self.columns.bases, self.columns.definitions)
 
     def settle(self, formula: Sum | None, freedom: Freedom = Freedom.NONE) -> Candidate | None:
         """Fit a formula to convergence and price it. None if it is not finite on every row."""
         if formula is None:
             return None
-        instructions = Layout.of(formula, freedom).instructions
-        if self.fit(instructions) == math.inf:
+        if self.fit_fully(Layout.of(formula, freedom).instructions) == math.inf:
             return None
         fitted = self.canonical(self.program)
         return (

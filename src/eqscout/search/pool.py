@@ -52,7 +52,10 @@ class Pool:
         return distinct[np.argsort(ranks, kind="stable")[:count]]
 
     def formulas(self, indices: Ints) -> list[Sum]:
-        found = (sum_of(read_program(self.programs[index]), self.columns.bases) for index in indices)
+        found = (
+            sum_of(read_program(self.programs[index]), self.columns.bases, self.columns.definitions)
+            for index in indices
+        )
         return [formula for formula in found if formula is not None]
 
     def take(self, indices: Ints) -> "Pool":

@@ -116,7 +116,7 @@ def instantiate(
     for i in range(template.length):
         code, left = template.code[i], template.left[i]
         if code < VARIABLE:
-            place[i] = append(draft, code, place[left], place[template.right[i]], 0.0)
+            place[i] = append(draft, code, place[left], place[template.right[i]], template.value[i])
         elif code > VARIABLE:
             place[i] = append(draft, code, 0, 0, template.value[i])
         elif left <= _H:
@@ -136,7 +136,7 @@ def _repeat_dependents(parent: Record, node: int, new: int, draft: Record, place
         code, left, right = parent.code[i], parent.left[i], parent.right[i]
         place[i] = new if i == node else i
         if i > node and code < VARIABLE and (place[left] != left or place[right] != right):
-            place[i] = append(draft, code, place[left], place[right], 0.0)
+            place[i] = append(draft, code, place[left], place[right], parent.value[i])
     result: int = place[parent.length - 1]
     return result
 

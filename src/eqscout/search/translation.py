@@ -4,11 +4,27 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eqscout.arrays import Records
 from eqscout.formula import Formula
-from eqscout.formula.algebra import GROUP, VARIABLES, Base, Product, Sum, atom, constant, operation
+from eqscout.formula.algebra import (
+    EXTREMES,
+    GROUP,
+    SCALE_FREE,
+    VARIABLES,
+    Base,
+    Product,
+    Sum,
+    applied,
+    as_template,
+    atom,
+    constant,
+    constant_part,
+    operation,
+)
+from eqscout.formula.calls import scale_partners, unpacked
+from eqscout.formula.definitions import definition_of, is_defined
 from eqscout.formula.nodes import Call, Integer, Node, Real, Variable
 from eqscout.formula.numbers import exact
 from eqscout.kernels.program import (
@@ -19,6 +35,7 @@ from eqscout.kernels.program import (
     FIXED,
     FREE,
     LOG,
+    MARK,
     MAX_LENGTH,
     MUL,
     NEG,
@@ -29,21 +46,27 @@ from eqscout.kernels.program import (
     write_program,
 )
 from eqscout.search.columns import Columns
+from eqscout.search.marks import called, emit_call, outside_definitions
 
 _OPERATIONS = [operation(name) for name in CODES]
 
 
-def sum_of(instructions: list[Instruction], bases: tuple[Base, ...]) -> Sum | None:
+def sum_of(
+    instructions: list[Instruction], bases: tuple[Base, ...], definitions: tuple[str, ...] = ()
+) -> Sum | None:
     """The canonical form of a program, or None if a constant part of it is not a real number."""
     results: list[Sum] = []
     try:
-        for code, left, right, value in instructions:
-            if code < VARIABLE:
+        for code, left, right, value in outside_definitions(instructions) if definitions else instructions:
+            if code == MARK:
+                key, arguments = called(instructions, len(results), definitions)
+                results.append(applied(key, [results[argument] for argument in arguments]))
+            elif code < VARIABLE:
                 results.append(_OPERATIONS[code](results[left], results[right]))
             else:
                 results.append(atom(bases[left]) if code == VARIABLE else constant(value))
         return results[-1]
-    except (ArithmeticError, ValueError, IndexError):
+    except (ArithmeticError, ValueError, LookupError):
         return None
 
 
@@ -53,9 +76,9 @@ def sums_of(formulas: Iterable[Formula], columns: Columns) -> list[Sum]:
     for formula in formulas:
         listing = [
             (code, left, right, value * (1 + 1e-13) if code == FREE else value)
-            for code, left, right, value in instructions_of(formula.root, places)
+            for code, left, right, value in instructions_of(columns.folded(formula.root), places)
         ]
-        sums.append(sum_of(listing, columns.bases))
+        sums.append(sum_of(listing, columns.bases, columns.definitions))
     return [found for found in sums if found is not None]
 
 
@@ -114,6 +137,10 @@ class Layout:
 
     freedom: Freedom
     sharing: Sharing
+    focus: int | None = None
+    """The one unknown function of a template whose parts are listed, if not all."""
+    constants: int = 0
+    """How many are fitted. Those that a template names are not among `numbers`."""
     instructions: list[Instruction] = field(default_factory=list)
     sums: list[SumSite] = field(default_factory=list)
     terms: list[TermSite] = field(default_factory=list)
@@ -124,23 +151,49 @@ class Layout:
 
     @classmethod
     def of(
-        cls, a: Sum, freedom: Freedom = Freedom.NONE, sharing: Sharing = Sharing.SUBEXPRESSIONS
+        cls,
+        a: Sum,
+        freedom: Freedom = Freedom.NONE,
+        sharing: Sharing = Sharing.SUBEXPRESSIONS,
+        focus: int | None = None,
     ) -> "Layout":
-        layout = cls(freedom, sharing)
-        layout._sum(a or (((), 0.0),), None)
+        layout = cls(freedom, sharing, focus)
+        if filled := as_template(a):
+            layout._template(*filled)
+        else:
+            layout._sum(a, None)
         return layout
+
+    def _template(self, key: str, arguments: list[Sum]) -> None:
+        """Only the unknown functions have parts that an edit may touch."""
+        self.constants = count = len(definition_of(key).constants)
+        nodes = [self._emit(FREE, 0, 0, constant_part(argument)) for argument in arguments[:count]]
+        for place, argument in enumerate(arguments[count:], count):
+            sites: list[list[Any]] = [self.sums, self.terms, self.factors, self.numbers]
+            before = list(map(len, sites))
+            self._bases.clear()
+            nodes.append(self._sum(argument, None, 0 if place in scale_partners(key) else None)[0])
+            if self.focus not in (None, place - count):
+                for listed, length in zip(sites, before, strict=True):
+                    del listed[length:]
+        emit_call(self.instructions, key, nodes)
 
     def _emit(self, code: int, left: int, right: int, value: float = 0.0) -> int:
         self.instructions.append((code, left, right, value))
         return len(self.instructions) - 1
 
-    def _sum(self, a: Sum, kind: str | None) -> tuple[int, tuple[int, ...]]:
+    def _sum(self, a: Sum, kind: str | None, lead: int | None = None) -> tuple[int, tuple[int, ...]]:
+        """The coefficient of the term `lead` stays as it is."""
+        a = a or (((), 0.0),)
         loose = self.freedom >= (Freedom.ALL if kind else Freedom.OUTER)
         # What multiplies a whole group, or a product inside a logarithm, is said elsewhere in the formula.
-        has_lead = kind == GROUP or (kind == "log" and len(a) == 1)
+        if kind == GROUP or (kind == "log" and len(a) == 1):
+            lead = 0
+        elif kind in SCALE_FREE:
+            lead = len(a) - 1
         total, varying = -1, []
         for index, (product, coefficient) in enumerate(a):
-            term = self._term(product, coefficient, loose and not (has_lead and index == 0), kind is not None)
+            term = self._term(product, coefficient, loose and index != lead, kind is not None)
             self.terms.append(TermSite(term, len(a) == 1, product, coefficient))
             if product:
                 varying.append(term)
@@ -168,6 +221,7 @@ class Layout:
             return node if first == value else self._emit(NEG, node, node)
         node = self._emit(code, 0, 0, value)
         self._constants[abs(value)] = node, value
+        self.constants += 1
         self.numbers.append(NumberSite(node, value, is_exponent))
         return node
 
@@ -179,6 +233,8 @@ class Layout:
             if kind in VARIABLES:
                 node = self._emit(VARIABLE, inside, 0)
                 self._bases[base] = node, node, ()
+            elif kind in EXTREMES or is_defined(kind):
+                self._bases[base] = self._call(kind, unpacked(inside))
             else:
                 argument, terms = self._sum(inside, kind)
                 node = argument if kind == GROUP else self._emit(CODES[kind], argument, argument)
@@ -187,6 +243,14 @@ class Layout:
         raised = self._power(node, exponent)
         self.factors.append(FactorSite(raised, node, exponent, kind, argument, terms, first))
         return raised
+
+    def _call(self, kind: str, arguments: list[Sum]) -> tuple[int, int, tuple[int, ...]]:
+        leads = [len(arguments[0]) - 1, None] if kind in EXTREMES else [None] * len(arguments)
+        sums = [self._sum(argument, kind, lead) for argument, lead in zip(arguments, leads, strict=True)]
+        nodes, terms = [node for node, _ in sums], tuple(term for _, varying in sums for term in varying)
+        if kind in EXTREMES:
+            return self._emit(CODES[kind], nodes[0], nodes[1]), nodes[0], terms
+        return emit_call(self.instructions, kind, nodes), nodes[0], terms
 
     def _power(self, base: int, exponent: float) -> int:
         if exponent == 1:
@@ -222,11 +286,15 @@ def instructions_of(root: Node, columns: Mapping[str, int]) -> list[Instruction]
             match node:
                 case Variable(name):
                     instructions.append((VARIABLE, columns[name], 0, 0.0))
+                case Real(value, True):
+                    instructions.append((FIXED, 0, 0, value))
                 case Real(value) if value < 0:
                     size = emit(Real(-value))
                     instructions.append((NEG, size, size, 0.0))
                 case Real(value):
                     instructions.append((FREE, 0, 0, value))
+                case Call(key, arguments) if is_defined(key):
+                    emit_call(instructions, key, [emit(argument) for argument in arguments])
                 case Call(operator, arguments):
                     indices = [emit(argument) for argument in arguments]
                     instructions.append((CODES[operator], indices[0], indices[-1], 0.0))

@@ -15,7 +15,7 @@ from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.least_squares import back_substitute, orthonormalise, project_out
 from eqscout.kernels.loops import assign, dot, multiply, multiply_add, rowwise, summed
-from eqscout.kernels.program import FREE, VARIABLE
+from eqscout.kernels.program import FREE, HASHED, VARIABLE
 from eqscout.kernels.random import Generator, below, uniform
 from eqscout.search.auto.trees import (
     MAX_COLUMNS,
@@ -225,7 +225,7 @@ def _describe(tree: Record, grammar: Record) -> tuple[float, int, int]:
     for i in range(tree.length):
         code = tree.code[i]
         bits += grammar.bits[code]
-        traits |= 1 << (32 + int(tree.value[i]) % 30 if code == VARIABLE else int(code))
+        traits |= 1 << (32 + int(tree.value[i]) % 30 if code == VARIABLE else HASHED[code])
         constants += code == FREE
     return bits, traits, constants
 

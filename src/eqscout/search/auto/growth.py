@@ -72,7 +72,7 @@ class Growth:
             self._own_work += _GROWING_WORK
             self._try_edits(waiting, opened)
             numbers = waiting.structure.constants + waiting.structure.exact_coefficients
-            if not waiting.visits and numbers > len(opened.layout.numbers):
+            if not waiting.visits and numbers > opened.layout.constants:
                 self.offer(waiting.formula, Freedom.ALL)
 
     def _open(self, waiting: Waiting) -> Opened | None:
@@ -83,10 +83,10 @@ class Growth:
         layout = Layout.of(formula, freedom, sharing)
         if len(layout.instructions) > LONGEST_PROGRAM:
             return None
-        error = self._fitter.fit(layout.instructions, patience=40, gain=1e-4)
+        error = self._fitter.fit_fully(layout.instructions, patience=40, gain=1e-4)
         if not 0 < error < math.inf:
             return None
-        if not visits and len(layout.numbers) == structure.constants:
+        if not visits and layout.constants == structure.constants:
             self._report(self._fitter.price_last_fit(formula, structure))
         opened = self._editor.open(formula, layout, error)
         if error < 0.9 * queued_error:

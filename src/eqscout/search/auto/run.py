@@ -16,7 +16,7 @@ from eqscout.search.fitter import Candidate, likeliest_noise
 from eqscout.search.problem import Problem
 from eqscout.search.translation import programs_of, sum_of
 
-_STATE_VERSION = 1
+_STATE_VERSION = 2
 
 
 class AutoRun:
@@ -66,7 +66,10 @@ class AutoRun:
     def _restore(self, state: State | None) -> list[Sum]:
         if state is None or "auto_programs" not in state or state["version"] != _STATE_VERSION:
             return []
-        formulas = (sum_of(read_program(program), self._columns.bases) for program in state["auto_programs"])
+        formulas = (
+            sum_of(read_program(program), self._columns.bases, self._columns.definitions)
+            for program in state["auto_programs"]
+        )
         return [formula for formula in formulas if formula is not None]
 
     def _gather(self) -> int:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from eqscout.errors import InputError
-from eqscout.formula.operators import OPERATORS
+from eqscout.formula.operators import USUAL
 from eqscout.search.engine import Run, State
 from eqscout.search.problem import Problem
 
@@ -16,7 +16,7 @@ from eqscout.search.problem import Problem
 @dataclass(frozen=True)
 class Auto:
     name: ClassVar[str] = "auto"
-    default_operators: ClassVar[tuple[str, ...]] = tuple(OPERATORS)
+    default_operators: ClassVar[tuple[str, ...]] = USUAL
 
     work: float = 10.0
     """The budget of a search that finds no exact formula. One unit takes about a second of one core."""

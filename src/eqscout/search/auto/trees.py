@@ -37,8 +37,19 @@ GRAMMAR = np.dtype(
 )
 
 # How often each operator is drawn.
-_UNARY = {"square": 16, "sqrt": 6, "inv": 4, "exp": 8, "log": 4, "sin": 8, "cos": 8, "tanh": 3}
-_BINARY = {"add": 14, "sub": 14, "mul": 20, "div": 15, "pow": 1}
+_UNARY = {
+    "square": 16,
+    "sqrt": 6,
+    "inv": 4,
+    "exp": 8,
+    "log": 4,
+    "sin": 8,
+    "cos": 8,
+    "tanh": 3,
+    "abs": 6,
+    "erf": 4,
+}
+_BINARY = {"add": 14, "sub": 14, "mul": 20, "div": 15, "pow": 1, "max": 4, "min": 4}
 
 
 def new_grammar(columns: list[int], operators: frozenset[str]) -> Record:
@@ -50,7 +61,7 @@ def new_grammar(columns: list[int], operators: frozenset[str]) -> Record:
         grammar[field] = [draws[k * len(draws) // _DRAWS] for k in range(_DRAWS)]
     grammar["columns"] = np.resize(columns, _DRAWS)
     costs = [operator.cost for operator in OPERATORS.values()]
-    grammar["bits"] = [*costs, 1 + math.log2(len(columns)), 2.0, 7.0]
+    grammar["bits"] = [*costs, 0.0, 1 + math.log2(len(columns)), 2.0, 7.0]
     return grammar
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from eqscout.arrays import Record, Records
 from eqscout.kernels.hashing import MIXER, mix
 from eqscout.kernels.jit import kernel, subroutine
-from eqscout.kernels.program import ARITY, FIXED, FREE, MAX_LENGTH, VARIABLE, append, new_programs
+from eqscout.kernels.program import ARITY, FIXED, FREE, HASHED, MAX_LENGTH, VARIABLE, append, new_programs
 from eqscout.search.gep.chromosome import ARGUMENTS, EXACT_CONSTANTS, LARGEST_TREE, REALS, TREE, read_karva
 from eqscout.search.gep.settings import LONGEST_CHROMOSOME
 
@@ -76,7 +76,7 @@ def _terminal(program: Record, code: int, number: int, notes: Record) -> int:
     real = (number + 0.5) * (10.0 / REALS) - 5.0
     value = EXACT_CONSTANTS[number % len(EXACT_CONSTANTS)] if code == FIXED else real
     index = append(program, code, number * (code == VARIABLE), 0, value * (code != VARIABLE))
-    return _last_or_earlier(program, index, mix(mix(MIXER, code), number), 1, notes)
+    return _last_or_earlier(program, index, mix(mix(MIXER, HASHED[code]), number), 1, notes)
 
 
 @subroutine

@@ -11,7 +11,7 @@ import numpy as np
 from eqscout.arrays import Ints, Record
 from eqscout.kernels.hashing import MIXER, mix
 from eqscout.kernels.jit import kernel, subroutine
-from eqscout.kernels.program import ARITY, FIXED, FREE, VARIABLE
+from eqscout.kernels.program import ARITY, FIXED, FREE, HASHED, VARIABLE
 from eqscout.kernels.random import Generator, below
 from eqscout.search.stackgp.settings import LARGEST_MODEL
 
@@ -64,13 +64,13 @@ def decode(model: Record, program: Record, work_stack: Ints) -> None:
         for _ in range(min(1, model.terminal_count - taken) if code == POP else arity - depth):
             terminal = model.terminals[taken]
             _write_terminal(program, length, terminal)
-            fingerprint = mix(fingerprint, terminal << 8 | POP)
+            fingerprint = mix(fingerprint, terminal << 8 | HASHED[POP])
             work_stack[depth] = length
             length, depth, taken = length + 1, depth + 1, taken + 1
         if code != POP:
             program.code[length] = code
             program.left[length], program.right[length] = work_stack[depth - arity], work_stack[depth - 1]
-            fingerprint = mix(fingerprint, code)
+            fingerprint = mix(fingerprint, HASHED[code])
             work_stack[depth - arity] = length
             length, depth = length + 1, depth - arity + 1
     program.length = model.complexity = length
