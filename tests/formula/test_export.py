@@ -3,6 +3,7 @@ import pytest
 import sympy
 
 from eqscout import Formula
+from eqscout.formula.nodes import walk
 
 x, y = sympy.symbols("x y")
 
@@ -58,7 +59,9 @@ def test_sympy_agrees_with_predict(random_formulas, random_columns):
         exported = formula.to_sympy()
         is_defined = all(np.isfinite(Formula(part).predict(point)) for part in walk(formula.root))
         if is_defined and not exported.has(sympy.zoo, sympy.nan):
-            assert complex(exported.xreplace(numbers)) == pytest.approx(expected, rel=1e-6, abs=1e-9), formula
+            assert complex(exported.xreplace(numbers).doit()) == pytest.approx(
+                expected, rel=1e-6, abs=1e-9
+            ), formula
             assert formula.to_latex()
             compared += 1
     assert compared > 150

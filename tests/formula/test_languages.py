@@ -37,7 +37,7 @@ AWKWARD = [
     *["numpy", "constants", "double", "exp", "pow", "NAN", "M_PI", "温度", "=A1", "_"],
     *['"""\nraise SystemExit', "*/ ??/", "ends in \\"],
 ]
-LOCAL_NAMES = ["a", "b", "constants", "CONSTANTS", "float"]
+LOCAL_NAMES = ["a", "b", "constants", "CONSTANTS", "float", "abs"]
 TRAPS = [
     *[
         "2.5",
@@ -116,7 +116,7 @@ def test_sympy_source(formulas, table, tmp_path):
         row = np.flatnonzero(defined_rows(formula, table))[-1]
         point = {name: table[name][row : row + 1] for name in inputs(formula)}
         value = expression.xreplace({sympy.Symbol(name): sympy.Float(x[0]) for name, x in point.items()})
-        check(formula, point, [complex(value).real])
+        check(formula, point, [complex(value.doit()).real])
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

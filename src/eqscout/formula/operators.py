@@ -79,9 +79,11 @@ def _piecewise(
     """SymPy takes our symbols to be complex, and would rewrite these in real and imaginary parts."""
     at_zero = (1,) if name == "step" else ()
     text = f"{name}({', '.join(['{}'] * len(slopes))})"
-    return Operator(
-        name, value, slopes, cost, text, lambda s, *a: getattr(s, sympy)(*a, *at_zero, evaluate=False), parity
-    )
+
+    def build(module: Any, *arguments: Any) -> Any:
+        return getattr(module, sympy)(*arguments, *at_zero, evaluate=all(a.is_Number for a in arguments))
+
+    return Operator(name, value, slopes, cost, text, build, parity)
 
 
 _USUAL = (
