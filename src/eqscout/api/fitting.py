@@ -22,6 +22,7 @@ from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.searcher import search
+from eqscout.search.units.declared import Units
 
 
 def fit(
@@ -56,6 +57,7 @@ def fit(
     names = tuple(points.columns[:-1])
     inputs = np.array(points.iloc[:, :-1], order="C")
     problem = replace(settings.problem(names, inputs, np.array(points[target])), error_bars=bars)
+    problem = replace(problem, units=Units.of(settings.knowledge.units, names, target, list(table.keys())))
     searched, places = problem, None
     if counts is not None:
         kept = np.flatnonzero(counts)

@@ -67,6 +67,10 @@ class Law:
     """Names in the formula that stand for a function outside the operator table, with its argument."""
     scatter: tuple[str, float] | None = None
     """The shape and standard deviation of noise that the experiment always has."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of each variable."""
+    unit: str | None = None
+    """Of the law's value."""
 
     @property
     def drifts(self) -> bool:

@@ -32,6 +32,8 @@ class Settings:
     """The noise is "relative" to each value, or "added" as a share of the target's RMS."""
     slip: bool | None = None
     """Whether one measurement has a slipped decimal point."""
+    units: bool | None = None
+    """Whether the search is told the unit of each variable."""
     data: Path | None = None
 
     def to_dict(self) -> dict[str, Any]:

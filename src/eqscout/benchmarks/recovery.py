@@ -19,6 +19,7 @@ from eqscout.benchmarks.laws import Law
 from eqscout.benchmarks.records import Figures, Score, Settings
 from eqscout.errors import EqscoutError
 from eqscout.formula import Formula
+from eqscout.search.knowledge import Knowledge
 
 TEST_POINTS = 100
 
@@ -28,7 +29,9 @@ def generators(name: str, seed: int, count: int) -> Sequence[np.random.Generator
     return np.random.default_rng([seed, zlib.crc32(name.encode())]).spawn(count)
 
 
-def timed_fit(inputs: pd.DataFrame, target: Floats, settings: Settings, seed: int) -> tuple[Result, float]:
+def timed_fit(
+    inputs: pd.DataFrame, target: Floats, settings: Settings, seed: int, knowledge: Knowledge | None = None
+) -> tuple[Result, float]:
     """`fit` on one core, and the seconds that the whole call took."""
     table = inputs.assign(y=target)
     started = time.perf_counter()
@@ -37,6 +40,7 @@ def timed_fit(inputs: pd.DataFrame, target: Floats, settings: Settings, seed: in
         target="y",
         engine=settings.engine,
         operators=settings.operators,
+        knowledge=knowledge,
         time_limit=settings.seconds,
         seed=seed,
         jobs=1,
@@ -54,7 +58,8 @@ def _fit_law(law: Law, settings: Settings, seed: int) -> Score:
     points, clean = law.sample(settings.rows, for_rows)
     instrument = Instrument(law, settings, clean, for_noise)
     disguise = Disguise(law.box, for_names)
-    result, seconds = timed_fit(disguise.hide_table(points), instrument.read(points), settings, seed)
+    known = Knowledge(units={**disguise.hide(law.units), "y": law.unit}) if settings.units else None
+    result, seconds = timed_fit(disguise.hide_table(points), instrument.read(points), settings, seed, known)
     return _score(result, disguise, instrument, Judge(law, for_judge, instrument), {"seconds": seconds})
 
 

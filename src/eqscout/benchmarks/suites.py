@@ -70,6 +70,11 @@ SUITES = {
         replace(FIT, rows=24, seconds=5),
         _laws(find_law, "feynman-bonus"),
     ),
+    "feynman-bonus-units": Suite(
+        "fit: the 20 bonus equations, given the unit of each variable",
+        replace(FIT, rows=24, seconds=5, units=True),
+        _laws(find_law, "feynman-bonus"),
+    ),
     "classic": Suite(
         "fit: the 51 Strogatz, Livermore, Jin and Constant problems",
         replace(FIT, rows=24, seconds=5),

@@ -70,6 +70,7 @@ class Campaign:
         from eqscout.campaign.sheets import read_sheet
         from eqscout.design.space import Space
         from eqscout.search.registry import resolve_engine
+        from eqscout.search.units.declared import Units
 
         space = Space.from_ranges(variables, constraints, pool)
         column = error_bars if isinstance(error_bars, str) and measurements is not None else None
@@ -81,6 +82,7 @@ class Campaign:
         settings |= plain_settings(
             engine, strategy, operators, seed, None if column else error_bars, goal, knowledge
         )
+        Units.of(knowledge.units if knowledge else (), space.names, target_name(target, space.names))
         self._attach(file, jobs, progress, resolve_engine(engine))
         if file is not None:
             check_storable(resolve_engine(engine))

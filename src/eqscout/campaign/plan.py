@@ -17,6 +17,7 @@ from eqscout.formula.operators import checked_operators
 from eqscout.search.engine import Engine
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.registry import ENGINES, resolve_engine
+from eqscout.search.units.declared import Units
 
 DEFAULTS: Mapping[str, Any] = {
     "variables": None,
@@ -40,6 +41,7 @@ class Plan:
     strategy: Strategy
     error_bars: float | None
     goal: Goal | None
+    units: Units | None
 
     @classmethod
     def of(cls, log: Log, jobs: int | None, engine: Engine | None = None) -> "Plan":
@@ -54,6 +56,7 @@ class Plan:
             resolve_strategy(log.setting("strategy")),
             log.setting("error_bars"),
             None if goal is None else Goal.read(goal),
+            Units.of(knowledge.units, log.names, log.target),
         )
 
 

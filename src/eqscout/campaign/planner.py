@@ -175,7 +175,12 @@ class Planner:
             self._report(progress.fraction, scored=progress.candidates)
 
         return search(
-            replace(evidence.problem, operators=plan.settings.operators, knowledge=plan.settings.knowledge),
+            replace(
+                evidence.problem,
+                operators=plan.settings.operators,
+                knowledge=plan.settings.knowledge,
+                units=plan.units,
+            ),
             plan.settings.engine,
             seed=_seed(plan, _SEARCHING, len(evidence.values)),
             jobs=self._jobs,

@@ -127,7 +127,11 @@ class Result:
     @property
     def constants(self) -> tuple[Constant, ...]:
         """The formula's fitted constants in the order written, each with its standard error."""
-        return self.estimate.constants if self.estimate else ()
+        constants = self.estimate.constants if self.estimate else ()
+        units = next((entry.units for entry in self.front if entry.formula == self.formula), ())
+        return (
+            tuple(replace(each, unit=unit) for each, unit in zip(constants, units, strict=False)) or constants
+        )
 
     @property
     def noise(self) -> Noise | None:
@@ -211,6 +215,8 @@ class Result:
         if self.noise.kind != "none":
             lines += [("Constants", str(constant)) for constant in self.constants]
             lines.append(("Noise", str(self.noise)))
+        else:
+            lines += [("Constants", f"{each.value:.15g} {each.unit}") for each in self.constants if each.unit]
         lines.append(("Form", "settled" if self.settled else "not settled"))
         lines += [("As good", str(rival)) for rival in self.rivals[:_SHOWN]]
         for label in self.suspects[:_SHOWN]:
@@ -242,7 +248,8 @@ class Result:
             "failed": self.failed,
             "candidates": int(self.candidates),
             "constants": [
-                {name: _finite(number) for name, number in asdict(constant).items()}
+                {name: _finite(number) for name, number in asdict(constant).items() if name != "unit"}
+                | ({} if constant.unit is None else {"unit": constant.unit})
                 for constant in self.constants
             ],
             "noise": self.noise and asdict(self.noise),

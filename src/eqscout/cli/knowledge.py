@@ -23,10 +23,18 @@ def read_knowledge(
     never_inside: Annotated[
         list[str] | None, _option("F:G,H", "Keep the functions G and H out of F's arguments. Repeatable.")
     ] = None,
+    unit: Annotated[
+        list[str] | None, _option("NAME=UNIT", "The unit of a variable or the target: v=km/h. Repeatable.")
+    ] = None,
 ) -> "Knowledge":
     from eqscout.search.knowledge import Knowledge
 
-    return Knowledge(max_size=max_size, max_nesting=max_nesting, never_inside=_nestings(never_inside or []))
+    return Knowledge(
+        max_size=max_size,
+        max_nesting=max_nesting,
+        never_inside=_nestings(never_inside or []),
+        units=_units(unit or []),
+    )
 
 
 def with_knowledge(command: Callable[..., None]) -> Callable[..., None]:
@@ -42,6 +50,17 @@ def with_knowledge(command: Callable[..., None]) -> Callable[..., None]:
     with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_options.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_options
+
+
+def _units(texts: list[str]) -> dict[str, str]:
+    units: dict[str, str] = {}
+    for text in texts:
+        name, _, unit = map(str.strip, text.rpartition("="))
+        if not name:
+            raise InputError(f"--unit takes a name, = and a unit, as in v=m/s, not {text!r}.")
+        if units.setdefault(name, unit) != unit:
+            raise InputError(f"--unit gives {name!r} two units, {units[name]!r} and {unit!r}.")
+    return units
 
 
 def _nestings(texts: list[str]) -> dict[str, list[str]]:

@@ -17,6 +17,7 @@ from eqscout.search.noise import NoiseShape
 from eqscout.search.problem import Problem
 from eqscout.search.thresholds import JUMPS, move_thresholds
 from eqscout.search.translation import Freedom, Layout, sum_of
+from eqscout.search.units.pricing import UnitPrices
 
 BUILDING_WORK = 1.5e-4
 """To put one formula in canonical form, in units of about a second."""
@@ -55,6 +56,7 @@ class Fitter:
         between = share * self.inputs[ends[0]] + (1 - share) * self.inputs[ends[1]]
         probes = np.vstack([self.inputs, between])
         self._probes, self._probe_values = padded(probes.T), new_values(len(probes))
+        self._unit_prices = problem.units and UnitPrices(problem.units, problem.rules.written)
 
     @property
     def work_done(self) -> float:
@@ -121,6 +123,8 @@ class Fitter:
             bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
+        if self._unit_prices:
+            bits += self._unit_prices.bits(formula, structure.key)
         to_the_last_digit = residual < 0.1 * self.noise.rounding
         return Candidate(
             formula, structure, error, bits, exact, to_the_last_digit, self.problem.rules.allows(formula)

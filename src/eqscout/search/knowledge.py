@@ -8,6 +8,7 @@ from typing import Any
 from eqscout.errors import InputError, UnknownNameError
 from eqscout.formula.operators import FUNCTIONS
 from eqscout.search.engine_settings import check_setting
+from eqscout.search.units.declared import checked_units
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -23,6 +24,8 @@ class Knowledge:
     """The most functions that may lie one inside another. With 1, `exp(sin(x))` is out."""
     never_inside: Mapping[str, Iterable[str]] | Iterable[tuple[str, Iterable[str]]] = ()
     """For a function, those that may not appear in its arguments: `{"exp": ["exp", "log"]}`."""
+    units: Mapping[str, Any] | Iterable[tuple[str, Any]] = ()
+    """The unit of each variable and of the target, by name: `{"v": "km/h"}`. One left out may have any."""
 
     def __post_init__(self) -> None:
         for limit, lowest in ("max_size", 3), ("max_nesting", 0):
@@ -30,6 +33,7 @@ class Knowledge:
                 check_setting(self, limit, lowest)
                 self._set(limit, int(getattr(self, limit)))
         self._set("never_inside", _checked_pairs(self.never_inside, FUNCTIONS))
+        self._set("units", checked_units(self.units))
 
     @classmethod
     def checked(cls, given: object) -> "Knowledge":

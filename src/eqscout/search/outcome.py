@@ -22,6 +22,8 @@ class Entry:
     """It matches every row to rounding error, with rows to spare after its constants are paid for."""
     distinct: bool = True
     """No choice of its constants would make it the recommended formula."""
+    units: tuple[str, ...] = ()
+    """If units were given, that of each fitted constant. It is empty for a pure number."""
 
 
 @dataclass(frozen=True)

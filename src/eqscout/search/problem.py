@@ -10,6 +10,7 @@ from eqscout.arrays import Floats, Ints
 from eqscout.search.columns import Columns
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.rules import Rules
+from eqscout.search.units.declared import Units
 
 FITTED_ROWS = 20_000
 """Constants are fitted on at most this many rows."""
@@ -31,6 +32,7 @@ class Problem:
     knowledge: Knowledge = field(default_factory=Knowledge)
     weights: Floats | None = None
     """Positive. Each multiplies its row's share of the loss."""
+    units: Units | None = None
 
     @property
     def rows(self) -> int:

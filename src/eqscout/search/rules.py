@@ -33,13 +33,13 @@ class Rules:
 
     def allows(self, formula: Sum) -> bool:
         """Whether a formula that is admitted may be shown to the user."""
-        return not self._is_limited or self._obeys_limits(self.written(formula))
+        return not self._is_limited or self.obeys_limits(self.written(formula))
 
     def written(self, formula: Sum) -> Node:
         """The formula as the user would see it."""
         return present(formula, self._columns.spellings, self._written_with)
 
-    def _obeys_limits(self, root: Node) -> bool:
+    def obeys_limits(self, root: Node) -> bool:
         most = self._knowledge.max_size
         if most is not None and sum(1 for _ in walk(root)) > most:
             return False

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from eqscout.search.pool import Pool
 from eqscout.search.problem import Problem
 from eqscout.search.selection import TIDIED_ROWS, rank_formulas
 from eqscout.search.translation import sums_of
+from eqscout.search.units.searching import search_with_units
+from eqscout.search.units.sharing import InGroups
 
 _SECONDS_AFTER_INTERRUPT = 0.2
 _STAGES = (0.15, 0.5, 1.0)
@@ -45,6 +47,9 @@ def search(
     `suspects` of an earlier search are left out from the start, unless they have been cleared since.
     """
     _load_tidying()
+    if problem.units and not isinstance(engine, InGroups):
+        again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs)
+        return search_with_units(again, problem, engine, known, time_limit, effort, progress)
     with running_clock() as clock:
         hunt = _Hunt(problem, known, suspects, state)
         interrupted = False

@@ -1,0 +1,1 @@
+"""Searching with the units of the columns. Only `notation` uses Pint."""

@@ -1,0 +1,88 @@
+"""Fitted powers of whole groups, as in Nu = 0.023*Re**0.8*Pr**0.4.
+
+The canonical form gives each variable an exponent of its own, and those never quite cancel each other's
+units. So such formulas are ranked once more, with groups in the place of the variables that do not repeat.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from eqscout.arrays import Floats
+from eqscout.formula import Formula
+from eqscout.formula.algebra import rebuild
+from eqscout.formula.nodes import Call, Node, Real, Variable, walk
+from eqscout.formula.rewrites import attempt
+from eqscout.search.outcome import Entry
+from eqscout.search.problem import Problem
+from eqscout.search.selection import rank_formulas
+from eqscout.search.translation import sums_of
+from eqscout.search.units.groups import reductions, sum_of_monomial, values_of
+from eqscout.search.units.terms import factors_of, product_of
+
+_LEADERS = 4
+_REDUCTIONS = 3
+
+
+def with_powers_of_groups(
+    ranking: Sequence[Entry], problem: Problem, overdue: Callable[[], float]
+) -> list[Entry]:
+    """The ranking, with a new leader if a power of a group makes a shorter description."""
+    leaders = [entry.formula for entry in ranking[:_LEADERS] if _has_fitted_power(entry.formula.root)]
+    if not leaders:
+        return list(ranking)
+    best = ranking[0]
+    for repeating, groups, _ in reductions(problem)[:_REDUCTIONS]:
+        change = np.eye(len(problem.names))
+        change[[place for place in range(len(change)) if place not in repeating]] = np.reshape(
+            groups, (-1, len(change))
+        )
+        if overdue() < 0 and (found := _best_after(change, leaders, problem, overdue)):
+            best = min(best, found, key=lambda entry: entry.bits + (entry is found))
+    if best is ranking[0]:
+        return list(ranking)
+    return [best, *(replace(entry, distinct=entry.formula not in leaders) for entry in ranking)]
+
+
+def _best_after(
+    change: Floats, formulas: list[Formula], problem: Problem, overdue: Callable[[], float]
+) -> Entry | None:
+    """`change` has a row of exponents for each new variable, which takes the name of the one it replaces."""
+    assert problem.units is not None
+    mixed = np.flatnonzero(np.count_nonzero(change, axis=1) > 1)
+    inputs = np.column_stack([values_of(tuple(row), problem.inputs) for row in change])
+    if not (mixed.size and np.isfinite(inputs).all()):
+        return None
+    powers = problem.units.powers.copy()
+    powers[mixed] = 0.0
+    changed = replace(problem, inputs=inputs, whole=None, units=replace(problem.units, powers=powers))
+    old = [sum_of_monomial(tuple(row), changed) for row in np.linalg.inv(change).round(15).tolist()]
+    found = (
+        attempt(partial(rebuild, formula, variable=lambda base: old[base[1]]))
+        for formula in sums_of(formulas, problem.columns)
+    )
+    ranked = rank_formulas([formula for formula in found if formula], changed, overdue)
+    if not (ranked and _has_fitted_power(ranked[0].formula.root)):
+        return None
+    groups = {
+        problem.names[place]: problem.rules.written(sum_of_monomial(tuple(change[place].tolist()), problem))
+        for place in mixed
+    }
+    formula = Formula(_substituted(ranked[0].formula.root, groups))
+    return replace(ranked[0], formula=formula, size=formula.size)
+
+
+def _has_fitted_power(root: Node) -> bool:
+    return any(
+        isinstance(node, Call) and node.operator == "pow" and isinstance(node.arguments[1], Real)
+        for node in walk(root)
+    )
+
+
+def _substituted(node: Node, groups: dict[str, Node]) -> Node:
+    if not isinstance(node, Call):
+        return groups.get(node.name, node) if isinstance(node, Variable) else node
+    new = Call(node.operator, tuple(_substituted(argument, groups) for argument in node.arguments))
+    return product_of(factors_of(new)) if node.operator in ("mul", "div") else new

@@ -1,0 +1,84 @@
+"""A search with units: convert the table, search it in groups, and restate what is found."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eqscout.errors import InputError
+from eqscout.formula import Formula
+from eqscout.search.clock import running_clock
+from eqscout.search.engine import Engine
+from eqscout.search.islands import SearchProgress
+from eqscout.search.outcome import Entry, Outcome, pareto_front
+from eqscout.search.problem import Problem
+from eqscout.search.units.powers import with_powers_of_groups
+from eqscout.search.units.sharing import InGroups
+from eqscout.search.units.system import System
+
+_ABSOLUTE_SHARE = 0.65
+"""Of the budget, for temperatures counted from absolute zero. The rest is for the user's own scale."""
+_RESTATING_SECONDS = 0.15
+
+
+def search_with_units(
+    search: Callable[..., Outcome],
+    problem: Problem,
+    engine: Engine,
+    known: Sequence[Formula],
+    time_limit: float | None,
+    effort: float,
+    progress: Callable[[SearchProgress], None] | None,
+) -> Outcome:
+    """The arguments are those of `search`, which takes a table's numbers as they are."""
+    assert problem.units is not None
+    factors, zeros = problem.units.factors, problem.units.zeros
+
+    def search_in(system: System, start: float, end: float, known: Sequence[Formula]) -> Outcome:
+        def report(done: SearchProgress) -> None:
+            if progress:
+                progress(replace(done, fraction=start + (end - start) * done.fraction))
+
+        seconds = time_limit and time_limit * (end - start)
+        with running_clock() as clock:
+            found = search(
+                system.problem,
+                InGroups(engine),
+                known=[system.converted(formula) for formula in known],
+                time_limit=(seconds and seconds - min(_RESTATING_SECONDS, 0.1 * seconds)) or time_limit,
+                effort=effort * (end - start),
+                progress=report,
+            )
+            deadline = 0.0 if found.interrupted else seconds or time_limit or math.inf
+            return _restated(found, system, lambda: clock.seconds() - deadline)
+
+    if not zeros.any():
+        return search_in(System(problem, factors, zeros), 0.0, 1.0, known)
+    absolute = search_in(System(problem, factors, zeros), 0.0, _ABSOLUTE_SHARE, known)
+    if absolute.interrupted:
+        return absolute
+    found = [*(entry.formula for entry in absolute.ranking), *known]
+    end = _ABSOLUTE_SHARE if absolute.best.exact else 1.0
+    own = search_in(System(problem, factors, np.zeros_like(zeros)), _ABSOLUTE_SHARE, end, found)
+    return replace(
+        absolute if absolute.best.bits < own.best.bits - 0.5 else own,
+        state=absolute.state,
+        pool=absolute.pool,
+        candidates=absolute.candidates + own.candidates,
+        interrupted=own.interrupted,
+    )
+
+
+def _restated(found: Outcome, system: System, overdue: Callable[[], float]) -> Outcome:
+    ranking = with_powers_of_groups(found.ranking, system.problem.without(found.suspects), overdue)
+    distinct: dict[Formula, Entry] = {}
+    for entry in system.restated(ranking, found.suspects):
+        # Conversions and constants that carry a unit lengthen a formula.
+        if entry.error < math.inf and system.given.rules.obeys_limits(entry.formula.root):
+            distinct.setdefault(entry.formula, entry)
+    if not distinct:
+        raise InputError("No formula keeps within max_size once its units are converted. Raise the limit.")
+    best, *others = distinct.values()
+    pool = system.restated_pool(found.pool, found.suspects)
+    return replace(found, best=best, front=pareto_front(best, others), ranking=(best, *others), pool=pool)

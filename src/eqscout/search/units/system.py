@@ -1,0 +1,121 @@
+"""The system of units that a search works in, and the way from there back to the user's numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from eqscout.arrays import Floats
+from eqscout.formula import Formula
+from eqscout.formula.algebra import Base, Sum, add, atom, constant, rebuild, scale
+from eqscout.formula.rewrites import attempt
+from eqscout.formula.sensitivity import fitted_constants
+from eqscout.search.fitter import Fitter
+from eqscout.search.noise import noise_shapes, root_mean_square
+from eqscout.search.outcome import Entry
+from eqscout.search.pool import Pool
+from eqscout.search.problem import FITTED_ROWS, Problem
+from eqscout.search.residuals import Tangent
+from eqscout.search.rounding import with_rounded_constants
+from eqscout.search.scatter import learn_noise
+from eqscout.search.selection import TIDIED_ROWS
+from eqscout.search.translation import programs_of
+from eqscout.search.units.analysis import constant_units
+from eqscout.search.units.completion import completed
+from eqscout.search.units.conversion import rescaled, shifted
+from eqscout.search.units.declared import Units
+
+_POOL = 200
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """A value in it is the user's, plus its zero, times its factor. The target's come last."""
+
+    given: Problem
+    factors: Floats
+    zeros: Floats
+
+    @cached_property
+    def problem(self) -> Problem:
+        given, (*_, factor), (*_, zero) = self.given, self.factors, self.zeros
+        if not self._converts:
+            return given
+        return replace(
+            given,
+            inputs=(given.inputs + self.zeros[:-1]) * self.factors[:-1],
+            target=(given.target + zero) * factor,
+            error_bars=None if given.error_bars is None else given.error_bars * factor,
+            whole=None,
+        )
+
+    def converted(self, formula: Formula) -> Formula:
+        """A formula in the user's numbers, in those of this system."""
+        if not self._converts:
+            return formula
+        root = shifted(formula.root, self._by_name(-self.zeros), self.zeros[-1])
+        return Formula(rescaled(root, self._by_name(1 / self.factors), self.factors[-1]))
+
+    def restated(self, entries: Sequence[Entry], suspects: Sequence[int]) -> list[Entry]:
+        """The entries in the user's numbers, with a constant wherever a unit is needed."""
+        trusted, fitter, restated = self.given.without(suspects), None, []
+        for entry in entries:
+            formula = self._in_given_numbers(entry.formula)
+            if formula != entry.formula:
+                fitter = fitter or _fitter(formula, entry.exact, trusted.sample(FITTED_ROWS))
+                formula = Formula(with_rounded_constants(formula.root, fitter))
+            if formula != entry.formula or self._converts:
+                with np.errstate(all="ignore"):
+                    gaps = (formula.predict(trusted.table) - trusted.target) * trusted.emphasis
+                entry = replace(entry, formula=formula, size=formula.size, error=root_mean_square(gaps))
+            units = constant_units(formula.root, self._units)
+            shown = tuple(units.get(abs(value), "") for value in fitted_constants(formula))
+            restated.append(replace(entry, units=shown))
+        return restated
+
+    def restated_pool(self, pool: Pool, suspects: Sequence[int]) -> Pool:
+        if not self._converts:
+            return pool
+
+        def variable(base: Base) -> Sum:
+            own = atom(self.given.columns.bases[base[1]])
+            return scale(add(own, constant(float(self.zeros[base[1]]))), float(self.factors[base[1]]))
+
+        def restate(formula: Sum) -> Sum:
+            inner = rebuild(rebuild(formula, variable=pool.columns.from_zero), variable=variable)
+            return add(scale(inner, float(1 / self.factors[-1])), constant(float(-self.zeros[-1])))
+
+        found = (attempt(partial(restate, each)) for each in pool.formulas(pool.most_promising(_POOL)))
+        programs = programs_of([formula for formula in found if formula is not None])
+        return Pool.scored(programs, self.given.without(suspects).sample(TIDIED_ROWS))
+
+    @property
+    def _units(self) -> Units:
+        assert self.given.units is not None
+        return self.given.units
+
+    @property
+    def _converts(self) -> bool:
+        return bool((self.factors != 1).any() or self.zeros.any())
+
+    def _by_name(self, values: Floats) -> dict[str, float]:
+        return dict(zip(self.given.names, values[:-1].tolist(), strict=True))
+
+    def _in_given_numbers(self, formula: Formula) -> Formula:
+        root = formula.root
+        if self._converts:
+            root = rescaled(root, self._by_name(self.factors), float(1 / self.factors[-1]))
+        root = completed(root, self._units)
+        if self.zeros.any():
+            root = shifted(root, self._by_name(self.zeros), -self.zeros[-1])
+        return Formula(root)
+
+
+def _fitter(leader: Formula, is_exact: bool, problem: Problem) -> Fitter:
+    """With the shape of noise that the leading formula leaves."""
+    shapes, tangent = noise_shapes(problem), Tangent.of(leader, problem)
+    if is_exact or problem.error_bars is not None or not np.isfinite(tangent.predicted).all():
+        return Fitter(problem, shapes[-1])
+    learned = replace(shapes[0], deviations=learn_noise(tangent)[1].deviations)
+    return Fitter(problem, learned)
