@@ -94,9 +94,7 @@ class _Analysis:
     def text(self, unknown: int) -> str:
         units, powers = self._units, self._reduced(self._axis(unknown))[: self._first].round(9)
         given, missing = np.split(powers, [len(units.symbols)])
-        size = given @ np.log([symbol.size for symbol in units.symbols])
-        if self._is_pure(powers) and abs(size) < TINY and not missing.any():
-            return ""
+        powers = np.r_[units.simplest(given), missing]
         texts = [
             _ABSOLUTE.get(symbol.zero, symbol.text) if self._is_absolute else symbol.text
             for symbol in units.symbols

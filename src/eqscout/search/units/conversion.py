@@ -50,7 +50,8 @@ def _pulled_out(node: Node, factors: Mapping[str, float]) -> tuple[float, Node]:
         return 1.0, node
     if is_sum(node):
         terms = [(*_pulled_out(term, factors), sign) for term, sign in terms_of(node)]
-        common = min((factor for factor, term, _ in terms if not _can_absorb(term)), default=1.0)
+        rigid = (factor for factor, term, _ in terms if not _can_absorb(term))
+        common = min(rigid, key=lambda factor: abs(math.log(factor)), default=1.0)
         return common, total_of((_times(term, factor / common), sign) for factor, term, sign in terms)
     if node.operator in ("mul", "div"):
         parts = [(*_pulled_out(part, factors), side) for part, side in factors_of(node)]

@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, combinations, islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from eqscout.search.units.notation import Symbol, read_unit
 
 TINY = 1e-9
 """A power below this is rounding error."""
+_MOST_SIMPLIFICATIONS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,19 @@ class Units:
         shares = (self.dimensions @ np.linalg.pinv(self.dimensions[setters])).round(12)
         factors = sizes / np.prod(sizes[setters] ** shares, axis=1)
         return np.where(np.abs(factors - 1) < 1e-13, 1.0, factors)
+
+    def simplest(self, powers: Floats) -> Floats:
+        """The same unit in the fewest of its symbols: J*s**2/(kg*m) is m."""
+        used = np.flatnonzero(powers).tolist()
+        meanings = np.column_stack([self.symbol_dimensions, np.log([each.size for each in self.symbols])])
+        wanted, choices = powers @ meanings, (combinations(used, count) for count in range(len(used)))
+        for kept in map(list, islice(chain.from_iterable(choices), _MOST_SIMPLIFICATIONS)):
+            simpler = np.zeros_like(powers)
+            simpler[kept] = np.linalg.lstsq(meanings[kept].T, wanted)[0].round(9)
+            is_same = np.abs(simpler @ meanings - wanted).max() < 100 * TINY
+            if is_same and np.count_nonzero(simpler % 1) <= np.count_nonzero(powers % 1):
+                return simpler
+        return powers
 
 
 def checked_units(given: Any) -> tuple[tuple[str, str], ...]:

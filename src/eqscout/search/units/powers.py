@@ -4,7 +4,7 @@ The canonical form gives each variable an exponent of its own, and those never q
 units. So such formulas are ranked once more, with groups in the place of the variables that do not repeat.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -12,10 +12,11 @@ import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.formula import Formula
-from eqscout.formula.algebra import rebuild
-from eqscout.formula.nodes import Call, Node, Real, Variable, walk
+from eqscout.formula.algebra import VARIABLES, Sum, rebuild, sums_within
+from eqscout.formula.nodes import Call, Node, Variable
+from eqscout.formula.numbers import exact
 from eqscout.formula.rewrites import attempt
-from eqscout.search.outcome import Entry
+from eqscout.search.outcome import Entry, Outcome
 from eqscout.search.problem import Problem
 from eqscout.search.selection import rank_formulas
 from eqscout.search.translation import sums_of
@@ -26,11 +27,17 @@ _LEADERS = 4
 _REDUCTIONS = 3
 
 
-def with_powers_of_groups(
-    ranking: Sequence[Entry], problem: Problem, overdue: Callable[[], float]
-) -> list[Entry]:
+def with_powers_of_groups(found: Outcome, problem: Problem, overdue: Callable[[], float]) -> list[Entry]:
     """The ranking, with a new leader if a power of a group makes a shorter description."""
-    leaders = [entry.formula for entry in ranking[:_LEADERS] if _has_fitted_power(entry.formula.root)]
+    ranking = found.ranking
+    tidy = sums_of((entry.formula for entry in ranking[:_LEADERS]), problem.columns)
+    # Tidying may have given up such a power to save its units, so the engine's own leaders count too.
+    raw = [] if found.best.exact else found.pool.formulas(np.arange(min(len(found.pool), 2 * _LEADERS)))
+    leaders = [
+        rebuild(formula, variable=problem.columns.from_zero)
+        for formula in [*tidy[: 1 if found.best.exact else None], *raw]
+        if _raises_a_product(formula)
+    ]
     if not leaders:
         return list(ranking)
     best = ranking[0]
@@ -39,15 +46,15 @@ def with_powers_of_groups(
         change[[place for place in range(len(change)) if place not in repeating]] = np.reshape(
             groups, (-1, len(change))
         )
-        if overdue() < 0 and (found := _best_after(change, leaders, problem, overdue)):
-            best = min(best, found, key=lambda entry: entry.bits + (entry is found))
+        if overdue() < 0 and (entry := _best_after(change, leaders, problem, overdue)):
+            best = entry if entry.bits < best.bits - 1 else best
     if best is ranking[0]:
         return list(ranking)
-    return [best, *(replace(entry, distinct=entry.formula not in leaders) for entry in ranking)]
+    return [best, replace(ranking[0], distinct=True), *ranking[1:]]
 
 
 def _best_after(
-    change: Floats, formulas: list[Formula], problem: Problem, overdue: Callable[[], float]
+    change: Floats, formulas: list[Sum], problem: Problem, overdue: Callable[[], float]
 ) -> Entry | None:
     """`change` has a row of exponents for each new variable, which takes the name of the one it replaces."""
     assert problem.units is not None
@@ -59,12 +66,9 @@ def _best_after(
     powers[mixed] = 0.0
     changed = replace(problem, inputs=inputs, whole=None, units=replace(problem.units, powers=powers))
     old = [sum_of_monomial(tuple(row), changed) for row in np.linalg.inv(change).round(15).tolist()]
-    found = (
-        attempt(partial(rebuild, formula, variable=lambda base: old[base[1]]))
-        for formula in sums_of(formulas, problem.columns)
-    )
+    found = (attempt(partial(rebuild, formula, variable=lambda base: old[base[1]])) for formula in formulas)
     ranked = rank_formulas([formula for formula in found if formula], changed, overdue)
-    if not (ranked and _has_fitted_power(ranked[0].formula.root)):
+    if not ranked:
         return None
     groups = {
         problem.names[place]: problem.rules.written(sum_of_monomial(tuple(change[place].tolist()), problem))
@@ -74,10 +78,11 @@ def _best_after(
     return replace(ranked[0], formula=formula, size=formula.size)
 
 
-def _has_fitted_power(root: Node) -> bool:
+def _raises_a_product(formula: Sum) -> bool:
     return any(
-        isinstance(node, Call) and node.operator == "pow" and isinstance(node.arguments[1], Real)
-        for node in walk(root)
+        sum(kind in VARIABLES and not exact(exponent) for (kind, _), exponent in product) > 1
+        for inner in sums_within(formula)
+        for product, _ in inner
     )
 
 

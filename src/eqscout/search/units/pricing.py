@@ -11,8 +11,8 @@ from eqscout.search.units.analysis import needs_of
 from eqscout.search.units.declared import Units
 from eqscout.search.units.terms import product_of, total_of
 
-_ANY_UNIT_BITS = 8.0
-_UNIT_BITS = 6.0
+_ANY_UNIT_BITS = 12.0
+_UNIT_BITS = 1.0  # little, or a power law with one such constant would beat a straight line with two
 _EXACT_WITH_UNIT_BITS = 8.0  # it will be shown as a fitted constant, so it must not be cheaper than one
 
 

@@ -71,7 +71,7 @@ def search_with_units(
 
 
 def _restated(found: Outcome, system: System, overdue: Callable[[], float]) -> Outcome:
-    ranking = with_powers_of_groups(found.ranking, system.problem.without(found.suspects), overdue)
+    ranking = with_powers_of_groups(found, system.problem.without(found.suspects), overdue)
     distinct: dict[Formula, Entry] = {}
     for entry in system.restated(ranking, found.suspects):
         # Conversions and constants that carry a unit lengthen a formula.
