@@ -33,9 +33,14 @@ class Candidate(NamedTuple):
 def constants(subject: Subject) -> Listing:
     result = subject.result
     if result.noise and result.noise.kind == "none":
-        return Listing(["value"], [[number(each.value, 15)] for each in result.constants])
-    headings = ["value ± standard error", "95% interval"]
-    return Listing(headings, [[typographic(str(each)), _interval(each)] for each in result.constants])
+        headings, rows = ["value"], [[number(each.value, 15)] for each in result.constants]
+    else:
+        headings = ["value ± standard error", "95% interval"]
+        rows = [[typographic(each.with_error()), _interval(each)] for each in result.constants]
+    if all(each.unit is None for each in result.constants):
+        return Listing(headings, rows)
+    units = (each.unit or "none" for each in result.constants)
+    return Listing([*headings, "unit"], [[*row, unit] for row, unit in zip(rows, units, strict=True)])
 
 
 def front(subject: Subject) -> list[Candidate]:

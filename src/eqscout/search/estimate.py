@@ -35,9 +35,9 @@ class Constant:
     """None if no units were given, and empty for a pure number."""
 
     def __str__(self) -> str:
-        return f"{self._with_error()} {self.unit}" if self.unit else self._with_error()
+        return f"{self.with_error()} {self.unit}" if self.unit else self.with_error()
 
-    def _with_error(self) -> str:
+    def with_error(self) -> str:
         """The error to two digits, and the value to the same place."""
         if not 0 < self.error < math.inf:
             return f"{self.value:g}" + (" (not determined)" if self.error else "")

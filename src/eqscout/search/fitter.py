@@ -38,6 +38,8 @@ class Candidate(NamedTuple):
     to_the_last_digit: bool
     allowed: bool
     """It may be shown to the user. One that may not can still lead to one that may."""
+    unit_bits: float = 0.0
+    """The part of `bits` that is for constants that need a unit."""
 
 
 class Fitter:
@@ -123,11 +125,11 @@ class Fitter:
             bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
-        if self._unit_prices:
-            bits += self._unit_prices.bits(formula, structure.key)
+        unit_bits = self._unit_prices.bits(formula, structure.key) if self._unit_prices else 0.0
         to_the_last_digit = residual < 0.1 * self.noise.rounding
+        allowed = self.problem.rules.allows(formula)
         return Candidate(
-            formula, structure, error, bits, exact, to_the_last_digit, self.problem.rules.allows(formula)
+            formula, structure, error, bits + unit_bits, exact, to_the_last_digit, allowed, unit_bits
         )
 
     def _stunted_waves(self) -> int:

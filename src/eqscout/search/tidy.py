@@ -61,6 +61,8 @@ class Tidier:
         return [best, *sorted(equals, key=lambda form: form.structure.length)]
 
     def _is_as_good(self, form: Candidate, best: Candidate) -> bool:
+        if form.unit_bits > best.unit_bits:
+            return False
         if not self._fitter.noise.is_rounding(form.error):
             return form.structure.constants == best.structure.constants and form.error < 1.001 * best.error
         # 50*x + 100 has one constant more than 50*x*(1 + 2/x), and is the better form all the same.

@@ -134,7 +134,11 @@ class _Analysis:
             if is_sum(node):
                 return self._sum(node)
             if power := as_power(node):
-                return power[1] * self._sum(power[0])
+                base = self._sum(power[0])
+                is_converted = any(is_exact(factor) for factor, _ in factors_of(power[0]))
+                if is_converted and isinstance(node.arguments[-1], Real) and self._is_pure(base):
+                    self._require(base)  # a group under a fitted power holds its own conversion
+                return power[1] * base
             arguments = list(map(self._sum, node.arguments))
             if node.operator in _KEEP_THE_UNIT:
                 return self._alike(arguments)

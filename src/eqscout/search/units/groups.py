@@ -44,10 +44,10 @@ def reductions(problem: Problem) -> list[Reduction]:
         is_reached = np.abs(shares[-1] @ dimensions[:-1] - dimensions[-1]).sum() < TINY
         scale = tuple(map(float, _fractions(shares[-1]))) if is_reached else None
         found.append(Reduction(tuple(repeating), groups, scale))
-    return sorted(found, key=lambda each: sum(map(weight, [*each.groups, each.scale or ()])))
+    return sorted(found, key=lambda each: sum(map(_weight, [*each.groups, each.scale or ()])))
 
 
-def weight(monomial: Monomial) -> float:
+def _weight(monomial: Monomial) -> float:
     """How unlikely it is to be a part of a law."""
     return sum(1 + abs(exponent) + bool(exponent % 1) for exponent in monomial if exponent)
 

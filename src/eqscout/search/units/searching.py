@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -40,18 +41,21 @@ def search_with_units(
             if progress:
                 progress(replace(done, fraction=start + (end - start) * done.fraction))
 
-        seconds = time_limit and time_limit * (end - start)
+        seconds = time_limit and time_limit * (end - start or 1 - start)
         with running_clock() as clock:
             found = search(
                 system.problem,
                 InGroups(engine),
                 known=[system.converted(formula) for formula in known],
-                time_limit=(seconds and seconds - min(_RESTATING_SECONDS, 0.1 * seconds)) or time_limit,
+                time_limit=seconds and seconds - min(_RESTATING_SECONDS, 0.1 * seconds),
                 effort=effort * (end - start),
                 progress=report,
             )
-            deadline = 0.0 if found.interrupted else seconds or time_limit or math.inf
-            return _restated(found, system, lambda: clock.seconds() - deadline)
+            if not found.interrupted:
+                with suppress(KeyboardInterrupt):
+                    return _restated(found, system, lambda: clock.seconds() - (seconds or math.inf))
+            stopped = clock.seconds()
+            return _restated(replace(found, interrupted=True), system, lambda: clock.seconds() - stopped)
 
     if not zeros.any():
         return search_in(System(problem, factors, zeros), 0.0, 1.0, known)
@@ -59,6 +63,7 @@ def search_with_units(
     if absolute.interrupted:
         return absolute
     found = [*(entry.formula for entry in absolute.ranking), *known]
+    # With an exact formula in hand, the other scale may still spell it more shortly.
     end = _ABSOLUTE_SHARE if absolute.best.exact else 1.0
     own = search_in(System(problem, factors, np.zeros_like(zeros)), _ABSOLUTE_SHARE, end, found)
     return replace(
@@ -73,7 +78,7 @@ def search_with_units(
 def _restated(found: Outcome, system: System, overdue: Callable[[], float]) -> Outcome:
     ranking = with_powers_of_groups(found, system.problem.without(found.suspects), overdue)
     distinct: dict[Formula, Entry] = {}
-    for entry in system.restated(ranking, found.suspects):
+    for entry in system.restated(ranking, found.suspects, overdue):
         # Conversions and constants that carry a unit lengthen a formula.
         if entry.error < math.inf and system.given.rules.obeys_limits(entry.formula.root):
             distinct.setdefault(entry.formula, entry)

@@ -1,7 +1,6 @@
 """One engine, run on the table and on its dimensionless views, with one budget for them all."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -12,7 +11,7 @@ from eqscout.arrays import Records
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.engine import Engine, Island, Run, State
-from eqscout.search.fitter import Fitter
+from eqscout.search.fitter import Candidate, Fitter
 from eqscout.search.noise import noise_shapes
 from eqscout.search.pool import Pool
 from eqscout.search.problem import Problem
@@ -108,16 +107,20 @@ class _SharedRun:
 
     def exchange(self) -> bool:
         part = self._current
-        finished = part.started(self._engine).exchange() or any(found.exact for found in self._products)
+        finished = part.started(self._engine).exchange()
         part.turns += 1
         if finished or part.turns >= part.next_review:
-            part.bits, part.next_review = self._least_bits(part), part.turns * _REVIEW_AFTER
+            leader = self._review(part)
+            # A view knows nothing of the user's limits on the whole formula.
+            finished &= part.view is None or bool(leader and leader.exact)
         shares = dict(zip(self._parts, self._shares(), strict=True))
         self._current = min(self._parts, key=lambda each: (each.turns + 0.5) / shares[each])
-        return finished
+        return finished or any(found.exact and found.allowed for found in self._products)
 
     def programs(self) -> Records:
-        ranked = sorted(self._parts, key=self._least_bits)
+        for part in self._parts:
+            self._review(part)
+        ranked = sorted(self._parts, key=lambda part: part.bits)
         kept = [part.formulas(_KEPT[min(place, len(_KEPT) - 1)]) for place, part in enumerate(ranked)]
         leaders = [formula for formulas in kept for formula in formulas[:1]]
         products = [found.formula for found in self._products]
@@ -127,14 +130,19 @@ class _SharedRun:
     def state(self) -> State:
         return {key: value for part in self._parts for key, value in part.state().items()}
 
-    def _least_bits(self, part: _Part) -> float:
+    def _review(self, part: _Part) -> Candidate | None:
+        """Price the part's best formula on the table itself."""
         fits = (fitter.settle(formula) for formula in part.formulas(_PRICED) for fitter in self._fitters)
-        return min((found.bits for found in fits if found), default=math.inf)
+        leader = min(
+            (found for found in fits if found and found.allowed), key=lambda found: found.bits, default=None
+        )
+        part.bits, part.next_review = leader.bits if leader else math.inf, part.turns * _REVIEW_AFTER
+        return leader
 
     def _shares(self) -> list[float]:
         *views, table = self._parts
         best = min((view.bits for view in views), default=math.inf)
         own = 1 - _LEAST_SHARE if table.bits < best - _LEAD_BITS else _LEAST_SHARE
         ranks = np.argsort(np.argsort([view.bits for view in views], kind="stable"))
-        weights = 1 / (1 + ranks) ** float(os.environ.get("GREED", 1))
+        weights = 1 / (1 + ranks)
         return [*((1 - own) * weights / (weights.sum() or 1)).tolist(), own]

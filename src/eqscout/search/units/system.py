@@ -1,6 +1,6 @@
 """The system of units that a search works in, and the way from there back to the user's numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -27,6 +27,7 @@ from eqscout.search.units.conversion import rescaled, shifted
 from eqscout.search.units.declared import Units
 
 _POOL = 200
+_GRACE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +58,14 @@ class System:
         root = shifted(formula.root, self._by_name(-self.zeros), self.zeros[-1])
         return Formula(rescaled(root, self._by_name(1 / self.factors), self.factors[-1]))
 
-    def restated(self, entries: Sequence[Entry], suspects: Sequence[int]) -> list[Entry]:
+    def restated(
+        self, entries: Sequence[Entry], suspects: Sequence[int], overdue: Callable[[], float]
+    ) -> list[Entry]:
         """The entries in the user's numbers, with a constant wherever a unit is needed."""
         trusted, fitter, restated = self.given.without(suspects), None, []
         for entry in entries:
+            if restated and overdue() > _GRACE:
+                break
             formula = self._in_given_numbers(entry.formula)
             if formula != entry.formula:
                 fitter = fitter or _fitter(formula, entry.exact, trusted.sample(FITTED_ROWS))

@@ -1,6 +1,5 @@
 """Smaller problems, in dimensionless groups, whose formulas are consistent whatever they are."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,11 +8,11 @@ import numpy as np
 
 from eqscout.formula.algebra import Sum, multiply, rebuild
 from eqscout.formula.rewrites import attempt
+from eqscout.search.description import structure_of
 from eqscout.search.problem import Problem
-from eqscout.search.units.groups import Monomial, reductions, sum_of_monomial, values_of, weight
+from eqscout.search.units.groups import Monomial, reductions, sum_of_monomial, values_of
 
-_MOST_VIEWS = int(os.environ.get("VIEWS", 6))
-_SPARE_GROUPS = int(os.environ.get("SPARE", 0))
+_MOST_VIEWS = 6
 _CONSTANT = 1e-12
 
 
@@ -63,19 +62,14 @@ def views_of(problem: Problem) -> list[View]:
 
 def _usable_views(problem: Problem) -> Iterator[View]:
     values = partial(values_of, inputs=problem.inputs)
-    choices = reductions(problem)
-    every = sorted(
-        {max(g, tuple(-e for e in g)) for c in choices for g in c.groups}, key=lambda g: (weight(g), g)
-    )
-    for place, (repeating, groups, scale) in enumerate(choices):
+    for repeating, groups, scale in reductions(problem):
         if scale is None or not repeating:
             return
-        if _SPARE_GROUPS > 0 or (_SPARE_GROUPS < 0 and place % 2):
-            groups += tuple(
-                [g for g in every if g not in groups and tuple(-e for e in g) not in groups][
-                    : abs(_SPARE_GROUPS)
-                ]
-            )
+        products = (sum_of_monomial(monomial, problem) for monomial in (scale, *groups))
+        if not all(
+            structure_of(each, problem.columns.bits).operators <= problem.rules.operators for each in products
+        ):
+            continue
         with np.errstate(all="ignore"):
             columns = np.array([problem.target / values(scale), values(scale), *map(values, groups)])
         if np.isfinite(columns).all():
