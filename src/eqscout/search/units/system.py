@@ -62,7 +62,8 @@ class System:
         self, entries: Sequence[Entry], suspects: Sequence[int], overdue: Callable[[], float]
     ) -> list[Entry]:
         """The entries in the user's numbers, with a constant wherever a unit is needed."""
-        trusted, fitter, restated = self.given.without(suspects), None, []
+        trusted, fitter = self.given.without(suspects), None
+        restated: list[Entry] = []
         for entry in entries:
             if restated and overdue() > _GRACE:
                 break
