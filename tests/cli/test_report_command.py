@@ -28,7 +28,7 @@ def test_discover_and_report_show_the_next_points_of_a_campaign_file(eqscout, fo
     [run] = Campaign.open("a.eqs", jobs=1).ask()
     assert run.id == 5
     for page in ("run.html", "report.html"):
-        assert repr(run.point["m"]) in (folder / page).read_text(encoding="utf-8")
+        assert f"<td>{run.point['m']:.7g}</td>" in (folder / page).read_text(encoding="utf-8")
 
 
 def test_report_reads_a_saved_result(eqscout, folder):

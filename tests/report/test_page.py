@@ -1,6 +1,8 @@
 import base64
 import io
+import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -99,10 +101,9 @@ def test_a_campaign_shows_its_rounds_and_the_points_that_ask_then_gives(start_ca
 
     asked = eqscout.Campaign.open(tmp_path / "a.eqs", jobs=1).ask(3)
     assert asked == twin.ask(3)
-    points = [list(map(repr, run.point.values())) for run in asked]
-    assert cells(page.select_one("#next")) == points
-    pending = cells(page_of(campaign).select_one("#next"))
-    assert pending == [[str(run.id), *point] for run, point in zip(asked, points, strict=True)]
+    assert cells(page.select_one("#next")) == [[f"{x:.7g}" for x in run.point.values()] for run in asked]
+    pending = [list(map(float, row)) for row in cells(page_of(campaign).select_one("#next"))]
+    assert pending == [[run.id, *run.point.values()] for run in asked]
 
 
 def test_rivals_are_listed_beside_the_formula_with_their_errors(noisy, page_of):
@@ -182,3 +183,12 @@ def test_the_measurements_in_the_page_are_safe_to_open_in_a_spreadsheet(noisy, p
 
 def test_the_benchmark_measures_a_page():
     assert 0.02 < time_report("fit", 3, 1, None, 0).figures["megabytes"] < 2
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+    assert "<math" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert (tmp_path / "area.pdf").read_bytes().startswith(b"%PDF")

@@ -1,5 +1,6 @@
 """How long a report takes to write, and how large it is."""
 
+import os
 import time
 from functools import partial
 from pathlib import Path
@@ -52,11 +53,23 @@ def time_report(kind: str, rows: int, variables: int, settings: Settings, seed: 
         start = time.perf_counter()
         report(pages[0])
         seconds = time.perf_counter() - start
+        used = _core_seconds_of_children()
         command_seconds, _ = timed_command("report", file, "--out", pages[1])
+        used = _core_seconds_of_children() - used
         megabytes = max(page.stat().st_size for page in pages) / 1e6
     passed = max(seconds, command_seconds) <= SECONDS and megabytes <= MEGABYTES
-    figures = {"seconds": seconds, "command_seconds": command_seconds, "megabytes": megabytes}
+    figures = {
+        "seconds": seconds,
+        "command_seconds": command_seconds,
+        "command_core_seconds": used,
+        "megabytes": megabytes,
+    }
     return Score(passed, "passed" if passed else "missed", figures)
+
+
+def _core_seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _noisy_table(rows: int, variables: int, seed: int) -> pd.DataFrame:

@@ -13,6 +13,8 @@ from eqscout.search.scatter import Noise
 
 _CURVE_POINTS = 200
 _LEAST_SHARE_OF_ERRORS = 1e-16
+_OVERFITTED = 100
+"""A formula that fits this many times closer than the recommended one may run off the plot."""
 
 
 def size_against_error(result: Result) -> Plot:
@@ -20,7 +22,7 @@ def size_against_error(result: Result) -> Plot:
     errors = np.array([entry.error for entry in result.front])
     figure, axes = new_axes("size of the formula", "RMS error")
     frame(axes, "x", sizes, log=False, whole=True)
-    errors = frame_errors(axes, errors)
+    errors = frame_errors(axes, errors, least=(result.error or 0) / _OVERFITTED)
     axes.plot(sizes, errors, "o-", drawstyle="steps-post", color=GREY, ms=4, lw=1)
     chosen = np.array([entry.formula == result.formula for entry in result.front])
     axes.plot(sizes[chosen], errors[chosen], "o", color=BLUE, ms=8, label="recommended")
@@ -28,13 +30,18 @@ def size_against_error(result: Result) -> Plot:
     return figure
 
 
-def frame_errors(axes: Axes, errors: Floats) -> Floats:
+def frame_errors(axes: Axes, errors: Floats, least: float = 0.0) -> Floats:
     """Frames them, and returns them as drawn: on a logarithmic axis, zero is put at rounding error."""
     positive = errors[(errors > 0) & np.isfinite(errors)]
     is_log = bool(positive.size and positive.max() > 10 * errors.min())
     if is_log:
         errors = np.where(errors == 0, min(positive.min(), _LEAST_SHARE_OF_ERRORS * positive.max()), errors)
-    frame(axes, "y", errors if is_log else np.append(errors, 0), log=is_log)
+    frame(
+        axes,
+        "y",
+        np.maximum(errors, least) if is_log else np.append(errors, [0, 0 if positive.size else 1]),
+        log=is_log,
+    )
     return errors
 
 

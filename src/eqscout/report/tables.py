@@ -81,7 +81,11 @@ def measurements(subject: Subject) -> Listing:
 def next_points(subject: Subject) -> Listing:
     points: Sequence[Mapping[str, float]] = subject.next_points
     names = list(points[0]) if points else []
-    rows = [[typographic(repr(point[name])) for name in names] for point in points[:_MOST_LISTED]]
+    # A pending run is recorded at exactly its settings, so those have every digit.
+    rows = [
+        [number(point[name], 17 if subject.pending else 7) for name in names]
+        for point in points[:_MOST_LISTED]
+    ]
     if subject.pending:
         names, rows = (
             ["run", *names],

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -11,10 +13,9 @@ def number(value: float, digits: int = 6) -> str:
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else typographic("-∞" if value < 0 else "∞")
     rounded = float(f"{value:.{digits}g}") + 0.0
-    if rounded == 0 or 1e-3 <= abs(rounded) < 10 ** max(digits, 5):
-        return typographic(f"{rounded:.15g}")
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-    text = typographic(f"{float(mantissa):.15g}e{exponent}")
+    if rounded == 0 or 1e-3 <= abs(rounded) < 10 ** min(max(digits, 5), 15):
+        return typographic(repr(rounded).removesuffix(".0"))
+    text = typographic(np.format_float_scientific(rounded, trim="-"))
     return re.sub("^(\N{MINUS SIGN}?)1\N{MULTIPLICATION SIGN}", r"\1", text)
 
 
