@@ -192,3 +192,13 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch):
     exec(example, {})
     assert "<math" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (tmp_path / "area.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_units_are_shown_with_constants_axes_and_columns(page_of):
+    pytest.importorskip("pint")
+    t, known = np.arange(1.0, 9), eqscout.Knowledge(units={"t": "s", "fall": "m"})
+    result = eqscout.fit({"t": t, "fall": 4.905 * t**2}, "fall", knowledge=known, jobs=1)
+    page = page_of(result)
+    assert cells(page.select_one(".constants")) == [["4.905", result.constants[0].unit]]
+    assert [text(each) for each in page.select(".runs th")][1:3] == ["t (s)", "fall (m)"]
+    assert result.figures()["along t"].axes[0].get_xlabel() == "t (s)"

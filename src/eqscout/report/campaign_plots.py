@@ -34,7 +34,7 @@ def error_by_round(subject: Subject) -> Plot:
 
 
 def placement(subject: Subject, across: str, up: str) -> Plot:
-    figure, axes = new_axes(across, up)
+    figure, axes = new_axes(subject.with_unit(across), subject.with_unit(up))
     _frame_variable(axes, "x", subject, across)
     _frame_variable(axes, "y", subject, up)
     x, y = subject.rows.inputs[across], subject.rows.inputs[up]
@@ -50,7 +50,7 @@ def placement(subject: Subject, across: str, up: str) -> Plot:
 def order(subject: Subject, name: str) -> Plot:
     taken = (subject.rows.places + 1).astype(float)
     coming = np.arange(1, len(subject.next_points) + 1, dtype=float) + len(subject.result.points)
-    figure, axes = new_axes("order of measurement", name)
+    figure, axes = new_axes("order of measurement", subject.with_unit(name))
     frame(axes, "x", np.append(taken, coming), log=False, whole=True)
     _frame_variable(axes, "y", subject, name)
     _draw_runs(axes, subject, taken, subject.rows.inputs[name])

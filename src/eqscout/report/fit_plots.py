@@ -45,11 +45,12 @@ def frame_errors(axes: Axes, errors: Floats, least: float = 0.0) -> Floats:
     return errors
 
 
-def predicted_against_measured(result: Result, rows: Rows) -> Plot:
+def predicted_against_measured(subject: Subject) -> Plot:
+    rows, target = subject.rows, subject.with_unit(subject.result.target)
     trusted = rows.trusted
     values = np.concatenate([rows.measured[trusted], rows.predicted[trusted]])
     is_log = wants_log(values)
-    figure, axes = new_axes(f"predicted {result.target}", f"measured {result.target}")
+    figure, axes = new_axes(f"predicted {target}", f"measured {target}")
     frame(axes, "x", np.append(values, rows.predicted[rows.suspect]), log=is_log)
     frame(axes, "y", np.append(values, rows.predicted[rows.suspect]), log=is_log)
     axes.plot(axes.get_xlim(), axes.get_xlim(), color=BLUE, lw=1)
@@ -57,8 +58,9 @@ def predicted_against_measured(result: Result, rows: Rows) -> Plot:
     return figure
 
 
-def residuals(result: Result, rows: Rows, noise: Noise) -> Plot:
+def residuals(subject: Subject, noise: Noise) -> Plot:
     """They are in a unit in which the noise is the same everywhere, so a pattern is the formula's fault."""
+    rows, target = subject.rows, subject.with_unit(subject.result.target)
     if noise.share and noise.floor:
         label, unit, reach = "residual / noise", noise.at(rows.predicted), 2.0
     elif noise.share:
@@ -66,7 +68,7 @@ def residuals(result: Result, rows: Rows, noise: Noise) -> Plot:
     else:
         label, unit, reach = "residual", np.ones_like(rows.predicted), 2 * noise.floor
     gaps = (rows.measured - rows.predicted) / unit
-    figure, axes = new_axes(f"predicted {result.target}", label)
+    figure, axes = new_axes(f"predicted {target}", label)
     frame(axes, "x", rows.predicted[~rows.failed], log=wants_log(rows.predicted[rows.trusted]))
     extent = np.append(gaps[rows.trusted], reach)
     frame(axes, "y", np.append(extent, -extent), log=False)
@@ -94,7 +96,7 @@ def along(subject: Subject, estimate: Estimate, name: str) -> Plot:
     stretch = np.nan_to_num(noise.at(on_curve) / noise.at(rows.predicted), nan=1.0, posinf=1.0)
     moved = on_curve + (rows.measured - rows.predicted) * stretch
 
-    figure, axes = new_axes(name, subject.result.target)
+    figure, axes = new_axes(subject.with_unit(name), subject.with_unit(subject.result.target))
     frame(axes, "x", measured_at, log=is_log)
     shown = _worth_showing(moved[rows.trusted], curve[["measurement_low", "measurement_high"]].to_numpy())
     is_tall = wants_log(moved[rows.trusted]) and not (law <= 0).any()
@@ -116,7 +118,7 @@ def along(subject: Subject, estimate: Estimate, name: str) -> Plot:
 def measurements(subject: Subject, name: str) -> Plot:
     """The target against one variable, for a result with no formula."""
     rows = subject.rows
-    figure, axes = new_axes(name, subject.result.target)
+    figure, axes = new_axes(subject.with_unit(name), subject.with_unit(subject.result.target))
     frame(axes, "x", rows.inputs[name], log=subject.is_log(name))
     frame(axes, "y", rows.measured, log=wants_log(rows.measured))
     _draw_rows(axes, rows, rows.inputs[name], rows.measured)

@@ -44,10 +44,8 @@ def _of_the_fit(subject: Subject) -> list[Panel]:
         return curves
     return [
         Panel("size against error", "fit", partial(fit_plots.size_against_error, result)),
-        Panel(
-            "predicted against measured", "fit", partial(fit_plots.predicted_against_measured, result, rows)
-        ),
-        Panel("residuals", "fit", partial(fit_plots.residuals, result, rows, estimate.noise)),
+        Panel("predicted against measured", "fit", partial(fit_plots.predicted_against_measured, subject)),
+        Panel("residuals", "fit", partial(fit_plots.residuals, subject, estimate.noise)),
         *curves,
     ]
 

@@ -71,6 +71,12 @@ class Subject:
         """The variables that took several values, those in the formula first."""
         return sorted(filter(self.rows.varies, self.rows.inputs), key=lambda name: name not in self.used)
 
+    def with_unit(self, name: str) -> str:
+        """A variable or the target, as an axis or a column is headed."""
+        knowledge = self.result.recipe and self.result.recipe.knowledge
+        unit = dict((knowledge or {}).get("units", ())).get(name, "")
+        return name if unit in ("", "1") or f"({unit})" in name or f"[{unit}]" in name else f"{name} ({unit})"
+
     def labels(self, places: Ints) -> list[str]:
         """What rows of the result are called. A campaign's runs count from 1, as their ids do."""
         index = self.result.points.index

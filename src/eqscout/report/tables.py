@@ -86,18 +86,19 @@ def next_points(subject: Subject) -> Listing:
         [number(point[name], 17 if subject.pending else 7) for name in names]
         for point in points[:_MOST_LISTED]
     ]
+    headings = list(map(subject.with_unit, names))
     if subject.pending:
-        names, rows = (
-            ["run", *names],
-            [[str(run.id), *row] for run, row in zip(subject.pending, rows, strict=False)],
-        )
-    return Listing(names, rows, len(points) - len(rows))
+        headings = ["run", *headings]
+        rows = [[str(run.id), *row] for run, row in zip(subject.pending, rows, strict=False)]
+    return Listing(headings, rows, len(points) - len(rows))
 
 
 def _measurements(subject: Subject, drawn: Ints, total: int) -> Listing:
     result, rows = subject.result, subject.rows
     index = result.points.index
-    columns = [*rows.inputs.items(), (result.target, rows.measured)]
+    columns = [
+        (subject.with_unit(name), x) for name, x in (rows.inputs | {result.target: rows.measured}).items()
+    ]
     columns += [] if rows.error_bars is None else [("error bar", rows.error_bars)]
     columns += [("predicted", rows.predicted)] if result.formula else []
     lines = []
