@@ -4,6 +4,7 @@ import signal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import eqscout
@@ -45,6 +46,36 @@ def test_column_names_need_not_be_text():
     assert (result.target, set(result.formula.variables)) == ("2", {"0", "1"})
 
 
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame])
+def test_text_dates_and_gaps_are_left_out_of_any_kind_of_table(kind):
+    days = np.arange(12).astype("datetime64[D]").tolist()
+    table = kind({"who": ["Ann"] * 12, "when": days, "a": [*A[:-1], None], "b": B, "Y": A * B})
+    result = fit(table)
+    assert (result.variables, result.n_points, len(result.left_out)) == (("a", "b"), 11, 3)
+    assert "Left out row 11: no value in 'a'." in repr(result)
+    assert result.predict(table)["prediction"][:11].tolist() == pytest.approx((A * B)[:11])
+
+
+def test_arrays_are_tables_too():
+    both = np.column_stack([A, B, A * B])
+    results = [fit(both, -1), fit(both[:, :2], A * B), fit(both, 2, inputs=[1, "x0"], error_bars=A * 1e-9)]
+    for result in results:
+        assert result.formula.predict(np.array([[3, 4]])) == pytest.approx([12])
+    assert [result.target for result in results] == ["x2", "y", "x2"]
+    frame = pd.DataFrame({"a": A, "z": 2 * A})
+    assert fit(frame, frame["z"]).variables == fit(frame[["a"]], frame["z"]).variables == ("a",)
+    with pytest.raises(InputError, match="another order"):
+        fit(frame[["a"]], frame["z"][::-1])
+
+
+def test_several_targets_do_not_explain_each_other():
+    results = fit({"a": A, "junk": B, "u": 2 * A, "w": [np.nan, *A[1:] ** 2]}, ["u", "w"], exclude="junk")
+    assert [(name, each.variables, each.n_points) for name, each in results.items()] == [
+        ("u", ("a",), 12),
+        ("w", ("a",), 11),
+    ]
+
+
 def test_integers_too_large_for_int64_are_numbers():
     result = fit({"n": range(1, 11), "y": [n * 10**22 for n in range(1, 11)]})
     assert result.formula.predict({"n": [50]}) == pytest.approx([5e23])
@@ -72,16 +103,13 @@ def test_ctrl_c_gives_the_best_so_far():
     ("table", "message"),
     [
         ({**GOOD, "x": [1, "two", 3]}, "Row 1 of column 'x' is 'two'"),
-        ({**GOOD, "x": ["1", "2", "n/a"]}, "Row 2 of column 'x' is 'n/a'"),
-        ({**GOOD, "y": [1, 2, np.nan]}, "Row 2 of column 'y' is missing"),
-        ({**GOOD, "x": pd.array([None, 2, 3], dtype="Int64")}, "Row 0 of column 'x' is missing"),
         (pd.DataFrame({**GOOD, "x": [1, np.inf, 3]}, index=list("abc")), "Row b of column 'x' is inf"),
         ({**GOOD, "x": [1j, 2, 3]}, "Row 0 of column 'x'"),
-        ({**GOOD, "x": pd.date_range("2020-01-01", periods=3)}, "Row 0 of column 'x'"),
+        ({**GOOD, "x": pd.date_range("2020-01-01", periods=3)}, "'x': it holds dates"),
         (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "'x' is repeated"),
         ({1: [1], "1": [2], "y": [3]}, "'1' is repeated"),
-        ({"x": [1], "Y": [2]}, "Unknown target 'y'. Did you mean 'Y'"),
-        ({"y": [1, 2]}, "no inputs"),
+        ({"x": [1], "y1": [2]}, "Unknown target 'y'. Did you mean 'y1'"),
+        ({"y": [1, 2]}, "no column of numbers"),
         ({"x": [], "y": []}, "no rows"),
         ({}, "no columns"),
         ({"x": [1], "y": [1, 2]}, "one length"),

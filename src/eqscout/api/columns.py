@@ -1,95 +1,165 @@
-"""Turn the table that a caller gives into finite numbers, or say which cell is in the way."""
+"""Turn the table that a caller gives into the numbers of one fit, by the rules that files are read with."""
 
-import math
-import reprlib
-from collections import Counter
-from collections.abc import Mapping
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from eqscout.api.weights import split_weights
 from eqscout.arrays import Floats
 from eqscout.design.error_bars import checked_error_bar
-from eqscout.design.values import real_number
-from eqscout.errors import InputError, UnknownNameError
+from eqscout.errors import InputError
+from eqscout.formula.prediction import by_name
+from eqscout.tables import usable_columns
+from eqscout.tables.names import required_name
 
-Table: TypeAlias = pd.DataFrame | Mapping[Any, Any]
-
-
-def checked_table(table: Table, target: str, error_bars: object = None) -> tuple[pd.DataFrame, Floats | None]:
-    """A copy in float64, with text for names and the target last; and apart from it, the error bars."""
-    frame = _as_frame(table)
-    names = [str(name) for name in frame.columns]
-    for name, uses in Counter(names).items():
-        if uses > 1:
-            raise InputError(f"The column name {name!r} is repeated.")
-    if not names:
-        raise InputError("The table is empty: it has no columns.")
-    if target not in names:
-        raise UnknownNameError.among("target", target, names)
-    if isinstance(error_bars, str) and (error_bars not in names or error_bars == target):
-        raise UnknownNameError.among("column of error bars", error_bars, [n for n in names if n != target])
-    bars_column = error_bars if isinstance(error_bars, str) else None
-    if not set(names) - {target, bars_column}:
-        raise InputError(f"The table has no inputs: no column is left beside the target, {target!r}.")
-    if not len(frame):
-        raise InputError("The table has no rows.")
-    given = {name: frame.iloc[:, place] for place, name in enumerate(names)}
-    bars = None
-    if bars_column is not None:
-        bars = _error_bars(bars_column, given.pop(bars_column))
-    elif error_bars is not None:
-        bars = np.full(len(frame), checked_error_bar(error_bars, "error_bars, unless it names a column,"))
-    columns = {name: _numbers(name, column) for name, column in given.items()}
-    columns[target] = columns.pop(target)
-    return pd.DataFrame(columns, index=frame.index), bars
+Table: TypeAlias = pd.DataFrame | Mapping[Any, Any] | NDArray[Any]
+"""Or a Polars DataFrame."""
+Names: TypeAlias = str | Iterable[Hashable]
 
 
-def _error_bars(name: str, column: "pd.Series[Any]") -> Floats:
-    if (missing := column.isna()).any():
-        raise InputError(
-            f"Row {column.index[missing][0]} has no error bar in column {name!r} ({missing.sum():,} of "
-            f"{len(column):,} rows lack one). Give one for every row, or none, and the noise is learned."
-        )
-    bars = _numbers(name, column)
-    for row in np.flatnonzero(bars <= 0)[:1]:
-        checked_error_bar(float(bars[row]), f"The error bar in row {column.index[row]} of column {name!r}")
-    return bars
+@dataclass(frozen=True)
+class Selection:
+    """The rows and columns that one target is fitted on."""
+
+    points: pd.DataFrame
+    """Finite, with the target last."""
+    error_bars: Floats | None
+    weights: Floats | None
+    left_out: tuple[str, ...]
+    columns: list[str]
+    """All that the table has, used or not."""
+
+    @property
+    def target(self) -> str:
+        return str(self.points.columns[-1])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.points.columns[:-1])
+
+
+def selections(
+    table: Table,
+    targets: list[Any],
+    inputs: Names | None,
+    exclude: Names,
+    error_bars: Any,
+    weights: Any,
+) -> list[Selection]:
+    """One for each target. No target is an input to another."""
+    columns = _Columns(table)
+    if not targets:
+        raise InputError("The list of targets is empty.")
+    names = list(dict.fromkeys(columns.name("target", target, "y") for target in targets))
+    chosen = None if inputs is None else columns.names(inputs)
+    if chosen == []:
+        raise InputError("The list of inputs is empty.")
+    excluded = columns.names(exclude)
+    if error_bars is not None and len(names) > 1:
+        raise InputError("Error bars belong to one target, so fit the targets one at a time.")
+    bars = weighing = None
+    if error_bars is not None:
+        if not isinstance(error_bars, str) and not np.ndim(error_bars):
+            bar = checked_error_bar(error_bars, "error_bars, unless it names a column,")
+            error_bars = np.full(len(columns.frame), bar)
+        bars = columns.name("column of error bars", error_bars, "error bars")
+    if weights is not None:
+        given = weights if isinstance(weights, str) else split_weights(columns.frame, weights)[1]
+        weighing = columns.name("column of weights", given, "weights")
+    return [
+        _selection(columns.frame, name, chosen, [*excluded, *(set(names) - {name})], bars, weighing)
+        for name in names
+    ]
+
+
+def _selection(
+    frame: pd.DataFrame,
+    target: str,
+    inputs: list[str] | None,
+    exclude: list[str],
+    bars: str | None,
+    weights: str | None,
+) -> Selection:
+    also = [name for name in (bars, weights) if name is not None]
+    usable = usable_columns(frame, target, inputs=inputs, exclude=exclude, also=also)
+    table = usable.table
+    if bars is not None:
+        for row in np.flatnonzero(table[bars] <= 0)[:1]:
+            subject = f"The error bar in row {table.index[row]} of column {bars!r}"
+            checked_error_bar(float(table[bars].iloc[row]), subject)
+    return Selection(
+        table[[*usable.inputs, target]],
+        None if bars is None else np.array(table[bars]),
+        None if weights is None else split_weights(table, table[weights])[1],
+        usable.notes,
+        [str(label) for label in frame.columns],
+    )
+
+
+class _Columns:
+    """The caller's table, to which values that were given apart are added. The original is not touched."""
+
+    def __init__(self, table: Table) -> None:
+        self._is_array = isinstance(table, np.ndarray)
+        self.frame = _as_frame(table)
+        self._labels = [str(label) for label in self.frame.columns]
+        if not self._labels:
+            raise InputError("The table is empty: it has no columns.")
+        if not len(self.frame):
+            raise InputError("The table has no rows.")
+
+    def names(self, given: Names) -> list[str]:
+        group = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        return [self._labelled("column", label) for label in group]
+
+    def name(self, kind: str, given: Any, default: str) -> str:
+        """The column that is named, or a new one that holds the given values."""
+        if isinstance(given, str) or not np.ndim(given):
+            return self._labelled(kind, given)
+        values = np.asanyarray(given)
+        if values.shape not in ((len(self.frame),), (len(self.frame), 1)):
+            raise InputError(
+                f"The {kind} must be a column's name, or a value for each of the {len(self.frame):,} rows, "
+                f"but its shape is {values.shape}."
+            )
+        if isinstance(given, pd.Series) and _is_reordered(given.index, self.frame.index):
+            raise InputError(f"The {kind} has the table's rows in another order. Give them the same order.")
+        name = str(getattr(given, "name", None) or default)
+        if kind == "target" and name in self._labels and np.array_equal(self.frame.get(name, ()), values):
+            return name
+        while name in map(str, self.frame.columns):
+            name += "_"
+        self.frame = self.frame.copy(deep=False)
+        self.frame[name] = values.ravel()
+        return name
+
+    def _labelled(self, kind: str, label: Any) -> str:
+        if (
+            self._is_array
+            and isinstance(label, Integral)
+            and -len(self._labels) <= int(label) < len(self._labels)
+        ):
+            return self._labels[int(label)]
+        return required_name(kind, str(label), self._labels)
+
+
+def _is_reordered(one: "pd.Index[Any]", other: "pd.Index[Any]") -> bool:
+    return not one.equals(other) and bool(one.isin(other).all() and other.isin(one).all())
 
 
 def _as_frame(table: object) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
-    if not isinstance(table, Mapping):
-        kind = type(table).__name__
-        raise InputError(f"The table must be a DataFrame or a mapping of names to columns, not a {kind}.")
+    if isinstance(table, str | os.PathLike):
+        raise InputError(f"The table must be a DataFrame, not a file's name: use read_table({str(table)!r}).")
+    columns = by_name(table)
     try:
-        return pd.DataFrame(dict(table))
+        return pd.DataFrame(dict(columns))
     except (TypeError, ValueError) as error:
         raise InputError(f"The columns must be lists of numbers, all of one length: {error}.") from error
-
-
-def _numbers(name: str, column: "pd.Series[Any]") -> Floats:
-    if column.dtype.kind in "biuf":
-        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-    else:
-        values = np.array([_cell(cell) for cell in column], dtype=np.float64)
-    bad = np.flatnonzero(~np.isfinite(values))
-    if len(bad):
-        cell = column.iloc[bad[:1]].tolist()[0]
-        problem = (
-            "is missing (NaN)" if pd.isna(cell) is True else f"is {reprlib.repr(cell)}, not a finite number"
-        )
-        others = f" The column has {len(bad):,} unusable cells." if len(bad) > 1 else ""
-        raise InputError(f"Row {column.index[bad[0]]} of column {name!r} {problem}.{others}")
-    return values
-
-
-def _cell(cell: object) -> float:
-    """One stray word makes text of a whole column, so text that spells a number counts as that number."""
-    try:
-        number = float(cell) if isinstance(cell, str | bool) else real_number(cell)
-    except ValueError:
-        number = None
-    return math.nan if number is None else number

@@ -1,14 +1,17 @@
 """Find a formula for a table that already exists."""
 
 import math
-from collections.abc import Hashable, Iterable
+import reprlib
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqscout.api.columns import Table, checked_table
-from eqscout.api.weights import merged_rows, split_weights
+from eqscout.api.columns import Names, Selection, Table, selections
+from eqscout.api.weights import merged_rows
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
 from eqscout.campaign.recipe import Recipe
@@ -17,6 +20,7 @@ from eqscout.campaign.settings import Settings
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.table_status import judge_table
 from eqscout.design.values import real_number
+from eqscout.design.verdict import Verdict
 from eqscout.errors import InputError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
@@ -25,76 +29,145 @@ from eqscout.search.searcher import search
 from eqscout.search.units.declared import Units
 
 
-def fit(
+@overload
+def fit(table: Table, target: list[Any], **options: Any) -> dict[str, Result]: ...  # type: ignore[overload-overlap]
+@overload
+def fit(table: Table, target: Hashable | ArrayLike = "y", **options: Any) -> Result: ...
+def fit(  # type: ignore[misc]
     table: Table,
-    target: Hashable = "y",
+    target: Hashable | ArrayLike | list[Any] = "y",
     *,
-    error_bars: Hashable | float | None = None,
-    weights: Hashable | ArrayLike | None = None,
+    inputs: Names | None = None,
+    exclude: Names = (),
+    error_bars: str | float | ArrayLike | None = None,
+    weights: str | ArrayLike | None = None,
     engine: str | Engine = "auto",
     operators: Iterable[str] | None = None,
     knowledge: Knowledge | None = None,
     time_limit: float | None = None,
+    resume: Result | Mapping[str, Result] | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Listener | None = None,
-) -> Result:
-    """Search for a formula that gives the column `target` from the other columns.
+) -> Result | dict[str, Result]:
+    """Search for a formula that gives the `target` from the `inputs`: by default, every other column.
 
-    `error_bars` is the standard deviation of the target: a column's name, or one number for all rows. Without
-    it the noise is learned. `weights`, a column's name or a number for each row, say how much each row
-    counts: 0 drops it, and 2 is like giving it twice. `knowledge` is what is known about the law.
+    The target is a column's name or an array of values. A list of names gives a dict with a result for each.
+    Columns of text or dates, and rows with gaps, are left out, and `Result.left_out` says which.
 
-    The search does a fixed amount of work, so one seed gives one answer.
-    `time_limit`, in seconds, replaces that budget with the clock. Ctrl-C returns the best formula so far,
-    with the status "interrupted".
+    `error_bars` is the standard deviation of the target: a column's name, an array, or one number for all
+    rows. Without it the noise is learned. `weights`, a column's name or a number for each row, say how much
+    each row counts: 0 drops it, and 2 is like giving it twice. `knowledge` is what is known about the law.
+
+    The search does a fixed amount of work, so one seed gives one answer. `time_limit`, in seconds for each
+    target, replaces that budget with the clock. `resume` is an earlier result to go on from. Ctrl-C returns
+    the best formula so far, with the status "interrupted".
     """
     settings = Settings.checked(engine, operators, seed, jobs, knowledge)
-    seconds = _checked_time_limit(time_limit)
-    target = str(target)
-    points, bars = checked_table(table, target, error_bars)
-    points, counts = split_weights(points, weights)
-    names = tuple(points.columns[:-1])
+    recipe = Recipe.of(
+        "fit",
+        settings,
+        error_bars=_described(error_bars),
+        weights=_described(weights),
+        time_limit=_checked_time_limit(time_limit),
+        resumed=resume is not None,
+    )
+    is_list = isinstance(target, list)
+    targets: list[Any] = target if isinstance(target, list) else [target]
+    chosen = selections(table, targets, inputs, exclude, error_bars, weights)
+    starts = [_earlier_result(resume, selection) for selection in chosen]
+    results: dict[str, Result] = {}
+    for selection, earlier in zip(chosen, starts, strict=True):
+        result = None
+        if all(other.status != "interrupted" for other in results.values()):
+            with suppress(KeyboardInterrupt):
+                result = _searched(selection, settings, recipe.time_limit, earlier, progress or _ignore)
+        reason = "Stopped before any formula was found."
+        result = result or Result(None, None, "interrupted", reason, selection.target, selection.points)
+        results[selection.target] = replace(result, recipe=recipe, left_out=selection.left_out)
+    return results if is_list else results[chosen[0].target]
+
+
+def _searched(
+    selection: Selection,
+    settings: Settings,
+    seconds: float | None,
+    earlier: Result | None,
+    progress: Listener,
+) -> Result:
+    points, target, counts = selection.points, selection.target, selection.weights
     inputs = np.array(points.iloc[:, :-1], order="C")
-    problem = replace(settings.problem(names, inputs, np.array(points[target])), error_bars=bars)
-    problem = replace(problem, units=Units.of(settings.knowledge.units, names, target, list(table.keys())))
-    searched, places = problem, None
+    problem = settings.problem(selection.names, inputs, np.array(points[target]))
+    units = Units.of(settings.knowledge.units, selection.names, target, selection.columns)
+    problem = searched = replace(problem, error_bars=selection.error_bars, units=units)
+    places = None
     if counts is not None:
         kept = np.flatnonzero(counts)
         points, problem = points.iloc[kept], replace(problem.take(kept), weights=counts[kept], whole=None)
         searched, places = merged_rows(problem)
-
-    given_bars = error_bars if isinstance(error_bars, str) else real_number(error_bars)
-    recipe = Recipe.of("fit", settings, error_bars=given_bars, time_limit=seconds)
+    checkpoint = earlier.checkpoint if earlier else None
+    scored, history = (earlier.candidates, earlier.history) if earlier else (0, ())
 
     def report(done: SearchProgress) -> None:
-        if progress:
-            progress(Progress(len(points), done.fraction, done.candidates))
+        progress(Progress(len(points), done.fraction, scored + done.candidates, leader=done.leader))
 
-    try:
-        outcome = search(
-            searched,
-            settings.engine,
-            seed=np.random.SeedSequence(settings.seed),
-            jobs=settings.jobs,
-            time_limit=seconds,
-            progress=report,
-        )
-    except KeyboardInterrupt:
-        reason = "Stopped before any formula was found."
-        return Result(None, None, "interrupted", reason, target, points, recipe=recipe)
+    for note in selection.left_out:
+        progress(Progress(len(points), 0.0, scored, note=note))
+    outcome = search(
+        searched,
+        settings.engine,
+        # With the seed as it was, a resumed search would take the same steps again.
+        seed=np.random.SeedSequence(settings.seed, spawn_key=(scored,) if earlier else ()),
+        state=checkpoint.state(searched) if checkpoint else None,
+        known=checkpoint.known(searched) if checkpoint else (),
+        jobs=settings.jobs,
+        time_limit=seconds,
+        progress=report,
+    )
     if places is not None:
         outcome = replace(outcome, suspects=tuple(np.flatnonzero(np.isin(places, outcome.suspects)).tolist()))
-    best = outcome.best
-    if progress:
-        progress(Progress(len(points), 1.0, outcome.candidates, best.formula, best.error))
-    appraisal = Appraisal(outcome, problem.without(outcome.suspects))
-    history = (Round(len(points), best.formula, best.error),)
-    result = Result.of(appraisal, judge_table(appraisal), target, points, history, outcome.candidates)
-    result = replace(result, recipe=recipe)
+    best, candidates = outcome.best, scored + outcome.candidates
+    history = (*history, Round(len(points), best.formula, best.error))
+    try:
+        progress(Progress(len(points), 1.0, candidates, best.formula, best.error))
+        appraisal = Appraisal(outcome, problem.without(outcome.suspects))
+        result = Result.of(appraisal, judge_table(appraisal), target, points, history, candidates)
+    except KeyboardInterrupt:
+        appraisal = Appraisal(outcome, problem.without(outcome.suspects))
+        result = Result.of(
+            appraisal, Verdict(False, "The formula was not judged."), target, points, history, candidates
+        )
+        outcome = replace(outcome, interrupted=True)
     if outcome.interrupted:
         return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
     return result
+
+
+def _earlier_result(resume: object, selection: Selection) -> Result | None:
+    earlier = resume.get(selection.target, resume) if isinstance(resume, Mapping) else resume
+    if earlier is None:
+        return None
+    if not isinstance(earlier, Result):
+        raise InputError(
+            f"resume must be an earlier result for {selection.target!r}, such as eqscout.load(path) gives, "
+            f"not {reprlib.repr(resume)}."
+        )
+    if earlier.target != selection.target:
+        raise InputError(f"The result to resume explains {earlier.target!r}, not {selection.target!r}.")
+    for name in earlier.formula.variables if earlier.formula else ():
+        if name not in selection.names:
+            raise InputError(f"The formula to resume from uses {name!r}, which is not among the inputs.")
+    return earlier
+
+
+def _described(given: Any) -> Any:
+    if given is None or isinstance(given, str):
+        return given
+    return "one for each row" if np.ndim(given) else real_number(given)
+
+
+def _ignore(_: Progress) -> None:
+    pass
 
 
 def _checked_time_limit(time_limit: object) -> float | None:

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 _PATIENCE_SECONDS = 60
 
 Access: TypeAlias = Literal["read", "write", "create"]
+SQLITE_SIGNATURE = b"SQLite format 3"
 
 
 class StorageError(EqscoutError):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eqscout.campaign.database import SQLITE_SIGNATURE
 from eqscout.campaign.goal_result import CampaignResult
 from eqscout.campaign.plain import from_plain, to_plain
 from eqscout.campaign.recipe import release
@@ -79,7 +80,7 @@ def _record(path: Source) -> dict[str, Any]:
     with open(path, "rb") as file:
         check_size(os.fstat(file.fileno()).st_size, TABLE_BYTES)
         data = file.read(TABLE_BYTES)
-    if data.startswith(b"SQLite format 3"):
+    if data.startswith(SQLITE_SIGNATURE):
         raise InputError(
             "it is a campaign; open it with Campaign.open, or save its result with `status --save`"
         )

@@ -10,10 +10,12 @@ import eqscout
 from eqscout.cli.ask import ask
 from eqscout.cli.bench import bench
 from eqscout.cli.discover import discover
+from eqscout.cli.export import export, show
 from eqscout.cli.fit import fit
 from eqscout.cli.output import ExitCode, printable
+from eqscout.cli.predict import predict
 from eqscout.cli.report import report
-from eqscout.cli.setup import change, export, init
+from eqscout.cli.setup import change, init
 from eqscout.cli.status import recommend, status
 from eqscout.cli.tell import correct, tell, withdraw
 from eqscout.errors import EqscoutError, InputError
@@ -22,6 +24,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 for command in (
     discover,
     fit,
+    predict,
+    show,
     init,
     ask,
     tell,

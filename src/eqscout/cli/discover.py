@@ -11,8 +11,9 @@ import typer
 
 from eqscout.cli import options, variables
 from eqscout.cli.knowledge import with_knowledge
-from eqscout.cli.output import print_measurements, print_result, stdout_to_stderr
+from eqscout.cli.output import exit_for, print_measurements, print_results, stdout_to_stderr
 from eqscout.cli.report import Report, check_report, write_wanted_report
+from eqscout.cli.saved import check_outputs, save_wanted
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def discover(
     max_points: Annotated[int, typer.Option(metavar="N", min=1, help="The most measurements to take.")] = 100,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    save: options.Save = None,
     report: Report = None,
     as_json: options.Json = False,
 ) -> None:
@@ -68,7 +70,8 @@ def discover(
         raise InputError("--noise goes with --formula only: measured values are used as they are.")
     if timeout is not None and command is None:
         raise InputError("--timeout goes with --command only: a function cannot be stopped from outside.")
-    check_report(report, campaign, pool)
+    check_outputs([save], [campaign, pool, function and function.rpartition(":")[0]])
+    check_report(report, campaign, pool, save)
 
     from eqscout.campaign import Campaign, MeasurementError
     from eqscout.campaign.database import Database
@@ -114,10 +117,14 @@ def discover(
     except MeasurementError as error:
         print_measurements(error.points, str(error), as_json=as_json)
         raise
+    simulated = formula and formula + (f", with noise {noise}" if noise else "")
+    result = result.with_recipe(source=simulated or function or command)
     try:
-        print_result(result, as_json=as_json, with_front=False)
+        save_wanted(save, result)
     finally:
-        write_wanted_report(report, result, campaign)
+        print_results([result], as_json=as_json, with_front=False)
+    write_wanted_report(report, result, campaign)
+    exit_for([result])
 
 
 @contextmanager

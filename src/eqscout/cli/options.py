@@ -25,6 +25,20 @@ UsualErrorBar = Annotated[
 ]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The campaign file.", show_default=False)]
 Worksheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read, of a workbook.")]
+Table = Annotated[
+    str,
+    typer.Argument(metavar="TABLE", help="A CSV, TSV, text, .xlsx or Parquet file, or - for standard input."),
+]
+Saved = Annotated[Path, typer.Argument(metavar="SAVED", help="A file from --save, or a campaign file.")]
+Save = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Save the result as JSON, for predict, export and --resume."),
+]
+Size = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Use the formula of this size on the front, not the recommended one."),
+]
+Level = Annotated[float, typer.Option(metavar="SHARE", help="The probability that an interval covers.")]
 Note = Annotated[str | None, typer.Option(metavar="TEXT", help="A remark to keep in the log.")]
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
 from itertools import groupby
@@ -45,16 +45,27 @@ def stdout_to_stderr() -> Iterator[None]:
         os.close(original)
 
 
-def print_result(result: "Result", *, as_json: bool, with_front: bool) -> None:
-    """Print it, and exit with a code other than 0 if Ctrl-C ended the run or there is no formula."""
+def print_results(results: Sequence["Result"], *, as_json: bool, with_front: bool) -> None:
+    """As JSON, several make a list."""
     if as_json:
-        print_json(result.to_dict())
-    else:
-        print_lines([*(_front(result) if with_front and result.front else []), *result_lines(result)])
-    if result.status == "interrupted":
+        records = [result.to_dict() for result in results]
+        print_json(records if len(records) > 1 else records[0])
+        return
+    for place, result in enumerate(results):
+        front = _front(result) if with_front and result.front else []
+        print_lines([*([""] if place else []), *front, *result_lines(result)])
+
+
+def exit_for(results: Sequence["Result"]) -> None:
+    """Exit with a code other than 0 if Ctrl-C ended a run or there is no formula."""
+    if any(result.status == "interrupted" for result in results):
         raise typer.Exit(ExitCode.INTERRUPTED)
-    if result.formula is None:
+    if any(result.formula is None for result in results):
         raise typer.Exit(ExitCode.FAILED)
+
+
+def print_note(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 def print_measurements(points: "pd.DataFrame", reason: str, *, as_json: bool) -> None:
@@ -79,9 +90,10 @@ def result_lines(result: "Result") -> list[str]:
 
 
 def _front(result: "Result") -> list[str]:
-    lines = ["  size  RMS error  formula (* recommended)"]
+    best = result.history[-1].formula if result.history else result.formula
+    lines = ["  size  RMS error  formula (* recommended" + (")" if best == result.formula else ", > chosen)")]
     for entry in result.front:
-        mark = "*" if entry.formula == result.formula else " "
+        mark = {result.formula: ">", best: "*"}.get(entry.formula, " ")
         lines.append(f"{mark} {entry.size:>4}  {entry.error:>9.3g}  {entry.formula}")
     return [*lines, ""]
 

@@ -1,7 +1,5 @@
 """`eqscout report`, and the option `--report` of other commands."""
 
-import sys
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eqscout.cli import options
-from eqscout.cli.output import ExitCode, printable
+from eqscout.cli.output import ExitCode, print_note
+from eqscout.cli.saved import check_outputs, is_campaign
 from eqscout.cli.wording import answer
-from eqscout.errors import InputError
 
 if TYPE_CHECKING:
     from eqscout.api import Result
@@ -36,7 +34,7 @@ def report(
     from eqscout.report import Subject, write_report
 
     check_report(out, file)
-    if _is_database(file):
+    if is_campaign(file):
         with live_progress(with_formulas=False) as progress:
             subject = Subject.of_campaign(Campaign.open(file, jobs=jobs, progress=progress))
     else:
@@ -45,7 +43,7 @@ def report(
     result = subject.result
     facts = {"report": str(out), "formula": result.formula and str(result.formula), "status": result.status}
     answer(facts | {"points": result.n_points}, [f"Wrote {out}."], as_json)
-    if result.status == "interrupted" and _is_database(file):
+    if result.status == "interrupted" and is_campaign(file):
         raise typer.Exit(ExitCode.INTERRUPTED)
 
 
@@ -56,10 +54,7 @@ def check_report(path: Path | None, *others: str | Path | None) -> None:
     from eqscout.report import check_report_path
 
     check_report_path(path)
-    if any(other and Path(other).resolve() == path.resolve() for other in others):
-        raise InputError(
-            f"The report would replace {str(path)!r}, which this command uses. Choose another name."
-        )
+    check_outputs([path], others)
 
 
 def write_wanted_report(path: Path | None, result: "Result", campaign: Path | None = None) -> None:
@@ -74,10 +69,4 @@ def write_wanted_report(path: Path | None, result: "Result", campaign: Path | No
         subject = Subject.of_campaign(Campaign.open(campaign))
         subject = replace(subject, result=replace(subject.result, recipe=result.recipe, reason=result.reason))
     write_report(subject, path)
-    print(printable(f"Wrote {path}."), file=sys.stderr)
-
-
-def _is_database(file: Path) -> bool:
-    with suppress(OSError), open(file, "rb") as stream:
-        return stream.read(15) == b"SQLite format 3"
-    return False
+    print_note(f"Wrote {path}.")

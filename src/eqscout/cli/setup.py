@@ -1,6 +1,5 @@
 """`eqscout init`, `change` and `export`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -87,25 +86,6 @@ def change(
     campaign.change(variables.read_variables(var), **changes)
     settings, lines = _described(campaign)
     answer(settings, [f"Changed {file}.", *lines], as_json)
-
-
-def export(
-    file: options.File,
-    out: Annotated[Path, typer.Option(metavar="TABLE", help="The .csv or .xlsx file to write.")],
-    what: Annotated[
-        str,
-        typer.Option(
-            metavar="runs|points|log|formulas",
-            help="Each run as it stands, the numbers alone, the whole log, or each formula found.",
-        ),
-    ] = "runs",
-    as_json: options.Json = False,
-) -> None:
-    """Write what a campaign holds to a table."""
-    from eqscout.campaign import Campaign
-
-    Campaign.open(file).export(out, what)
-    answer({"out": str(out), "what": what}, [f"Wrote the {what} to {out}."], as_json)
 
 
 def _described(campaign: "Campaign") -> tuple[dict[str, Any], list[str]]:

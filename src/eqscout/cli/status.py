@@ -10,6 +10,7 @@ import typer
 import eqscout
 from eqscout.cli import options, variables
 from eqscout.cli.output import ExitCode, result_lines
+from eqscout.cli.saved import check_outputs, save_wanted
 from eqscout.cli.wording import answer, command_line, proposal_lines, proposal_values, runs
 
 if TYPE_CHECKING:
@@ -20,17 +21,20 @@ _KIND = "status"
 _PENDING_LISTED, _SUSPECTS_LISTED = 12, 5
 
 
-def status(file: options.File, jobs: options.Jobs = None, as_json: options.Json = False) -> None:
+def status(
+    file: options.File, save: options.Save = None, jobs: options.Jobs = None, as_json: options.Json = False
+) -> None:
     """Show the formula so far, what is pending, and what to do next."""
     from eqscout.campaign import Campaign
 
+    check_outputs([save], [file])
     with Campaign.open(file).store.transaction("read") as now:
         log, saved = now.log, now.cached(_KIND, now.log.revision, eqscout.__version__)
     found = None
     with suppress(ValueError):
         found = json.loads(saved or "")
-    if found is None:
-        log, found = _found_anew(file, jobs)
+    if found is None or save:
+        log, found = _found_anew(file, jobs, save)
     facts, pending = found["facts"], log.proposals(log.pending)
     suspects = facts["suspects"][:_SUSPECTS_LISTED]
     steps = [_about_suspect(file, id, log, pending, id in found["repeatable"]) for id in suspects]
@@ -56,9 +60,7 @@ def recommend(
     at: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Hold a variable at a value.")
     ] = None,
-    level: Annotated[
-        float, typer.Option(metavar="SHARE", help="The probability that the interval covers.")
-    ] = 0.95,
+    level: options.Level = 0.95,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
@@ -75,7 +77,7 @@ def recommend(
     answer(facts, [*str(best).splitlines(), basis], as_json)
 
 
-def _found_anew(file: Path, jobs: int | None) -> tuple["Log", dict[str, Any]]:
+def _found_anew(file: Path, jobs: int | None, save: Path | None) -> tuple["Log", dict[str, Any]]:
     """All that takes a search to say. It is saved, so that the next look needs none of the libraries."""
     from eqscout.campaign import Campaign
     from eqscout.campaign.evidence import evidence_of
@@ -86,6 +88,7 @@ def _found_anew(file: Path, jobs: int | None) -> tuple["Log", dict[str, Any]]:
         campaign = Campaign.open(file, jobs=jobs, progress=progress)
         log = campaign.planner.read()
         result = campaign.planner.result(log, by_id=True)
+    save_wanted(save, result)
     facts, evidence = result.to_dict(), evidence_of(log)
     facts.update(goal=log.setting("goal"), used_up=is_used_up(evidence))
     for measurement, id in zip(facts["measurements"], result.points.index.tolist(), strict=True):

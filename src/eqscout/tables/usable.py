@@ -77,6 +77,11 @@ def usable_columns(
     return Usable(_without_gaps(numbers, notes), target, tuple(found), tuple(extras), tuple(notes))
 
 
+def listed_rows(rows: "pd.Index", total: int) -> str:
+    listed = ", ".join(map(str, rows[:_ROWS_LISTED])) + (", ..." if len(rows) > _ROWS_LISTED else "")
+    return f"row {listed}" if len(rows) == 1 else f"{len(rows):,} of {total:,} rows ({listed})"
+
+
 def _matched(given: Iterable[str], names: Sequence[str]) -> list[str]:
     group = [given] if isinstance(given, str) else given
     return list(dict.fromkeys(required_name("column", name, names) for name in group))
@@ -114,7 +119,5 @@ def _without_gaps(numbers: "pd.DataFrame", notes: list[str]) -> "pd.DataFrame":
     if len(rows) == len(numbers):
         raise InputError(f"No row is complete: each has an empty cell in {columns}.")
     if len(rows):
-        listed = ", ".join(map(str, rows[:_ROWS_LISTED])) + (", ..." if len(rows) > _ROWS_LISTED else "")
-        which = f"row {listed}" if len(rows) == 1 else f"{len(rows):,} of {len(numbers):,} rows ({listed})"
-        notes.append(f"Left out {which}: no value in {columns}.")
+        notes.append(f"Left out {listed_rows(rows, len(numbers))}: no value in {columns}.")
     return numbers.dropna()
