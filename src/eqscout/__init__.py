@@ -8,6 +8,7 @@ from eqscout.errors import EqscoutError, InputError, UnknownNameError
 if TYPE_CHECKING:
     from eqscout.api import Progress, Result, discover, fit, load
     from eqscout.campaign import Campaign, MeasurementError
+    from eqscout.estimator import SymbolicRegressor
     from eqscout.formula import Formula
     from eqscout.search.auto import Auto
     from eqscout.search.gep import GEP
@@ -29,6 +30,7 @@ __all__ = [
     "Progress",
     "Result",
     "StackGP",
+    "SymbolicRegressor",
     "UnknownNameError",
     "__version__",
     "discover",
@@ -48,6 +50,7 @@ _HOMES = {
     "Progress": "eqscout.api",
     "Result": "eqscout.api",
     "StackGP": "eqscout.search.stackgp",
+    "SymbolicRegressor": "eqscout.estimator",
     "discover": "eqscout.api",
     "fit": "eqscout.api",
     "load": "eqscout.api",

@@ -58,7 +58,11 @@ def test_text_dates_and_gaps_are_left_out_of_any_kind_of_table(kind):
 
 def test_arrays_are_tables_too():
     both = np.column_stack([A, B, A * B])
-    results = [fit(both, -1), fit(both[:, :2], A * B), fit(both, 2, inputs=[1, "x0"], error_bars=A * 1e-9)]
+    results = [
+        fit(both, -1),
+        fit(both[:, :2], list(A * B)),
+        fit(both, 2, inputs=[1, "x0"], error_bars=A * 1e-9),
+    ]
     for result in results:
         assert result.formula.predict(np.array([[3, 4]])) == pytest.approx([12])
     assert [result.target for result in results] == ["x2", "y", "x2"]
@@ -104,10 +108,10 @@ def test_ctrl_c_gives_the_best_so_far():
     [
         ({**GOOD, "x": [1, "two", 3]}, "Row 1 of column 'x' is 'two'"),
         (pd.DataFrame({**GOOD, "x": [1, np.inf, 3]}, index=list("abc")), "Row b of column 'x' is inf"),
-        ({**GOOD, "x": [1j, 2, 3]}, "Row 0 of column 'x'"),
+        ({**GOOD, "x": [1j, 2, 3]}, "column 'x': it holds text"),
         ({**GOOD, "x": pd.date_range("2020-01-01", periods=3)}, "'x': it holds dates"),
-        (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "'x' is repeated"),
-        ({1: [1], "1": [2], "y": [3]}, "'1' is repeated"),
+        (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "2 columns are named 'x'"),
+        ({1: [1], "1": [2], "y": [3]}, "2 columns are named '1'"),
         ({"x": [1], "y1": [2]}, "Unknown target 'y'. Did you mean 'y1'"),
         ({"y": [1, 2]}, "no column of numbers"),
         ({"x": [], "y": []}, "no rows"),

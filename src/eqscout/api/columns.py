@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eqscout.api.weights import split_weights
+from eqscout.api.weights import checked_weights
 from eqscout.arrays import Floats
 from eqscout.design.error_bars import checked_error_bar
 from eqscout.errors import InputError
@@ -70,7 +70,7 @@ def selections(
             error_bars = np.full(len(columns.frame), bar)
         bars = columns.name("column of error bars", error_bars, "error bars")
     if weights is not None:
-        given = weights if isinstance(weights, str) else split_weights(columns.frame, weights)[1]
+        given = weights if isinstance(weights, str) else checked_weights(weights, columns.frame.index)
         weighing = columns.name("column of weights", given, "weights")
     return [
         _selection(columns.frame, name, chosen, [*excluded, *(set(names) - {name})], bars, weighing)
@@ -96,7 +96,7 @@ def _selection(
     return Selection(
         table[[*usable.inputs, target]],
         None if bars is None else np.array(table[bars]),
-        None if weights is None else split_weights(table, table[weights])[1],
+        None if weights is None else checked_weights(table[weights], table.index),
         usable.notes,
         [str(label) for label in frame.columns],
     )
@@ -120,7 +120,7 @@ class _Columns:
 
     def name(self, kind: str, given: Any, default: str) -> str:
         """The column that is named, or a new one that holds the given values."""
-        if isinstance(given, str) or not np.ndim(given):
+        if isinstance(given, str | tuple) or not np.ndim(given):
             return self._labelled(kind, given)
         values = np.asanyarray(given)
         if values.shape not in ((len(self.frame),), (len(self.frame), 1)):

@@ -30,7 +30,7 @@ from eqscout.search.units.declared import Units
 
 
 @overload
-def fit(table: Table, target: list[Any], **options: Any) -> dict[str, Result]: ...  # type: ignore[overload-overlap]
+def fit(table: Table, target: list[Any], **options: Any) -> dict[str, Result]: ...
 @overload
 def fit(table: Table, target: Hashable | ArrayLike = "y", **options: Any) -> Result: ...
 def fit(  # type: ignore[misc]
@@ -72,8 +72,8 @@ def fit(  # type: ignore[misc]
         time_limit=_checked_time_limit(time_limit),
         resumed=resume is not None,
     )
-    is_list = isinstance(target, list)
-    targets: list[Any] = target if isinstance(target, list) else [target]
+    is_list = isinstance(target, list) and not any(isinstance(each, float) for each in target)
+    targets: list[Any] = target if is_list else [target]  # type: ignore[assignment]
     chosen = selections(table, targets, inputs, exclude, error_bars, weights)
     starts = [_earlier_result(resume, selection) for selection in chosen]
     results: dict[str, Result] = {}

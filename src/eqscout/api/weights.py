@@ -1,47 +1,34 @@
 """Weights for the rows of a table: how much each counts, which is not how well it was measured."""
 
 import reprlib
-from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from eqscout.arrays import Floats, Ints
-from eqscout.errors import InputError, UnknownNameError
+from eqscout.errors import InputError
 from eqscout.search.problem import Problem
 
 
-def split_weights(
-    points: pd.DataFrame, weights: Hashable | ArrayLike | None
-) -> tuple[pd.DataFrame, Floats | None]:
-    """The table without its column of weights, if they are one, and a weight for each row."""
-    if weights is None:
-        return points, None
-    if isinstance(weights, str):
-        if weights not in points.columns[:-1]:
-            raise UnknownNameError.among("column of weights", weights, points.columns[:-1])
-        if len(points.columns) == 2:
-            raise InputError("The table has no inputs: no column is left beside the target and the weights.")
-        points, weights = points.drop(columns=weights), points[weights]
+def checked_weights(weights: ArrayLike, rows: "pd.Index[Any]") -> Floats:
     try:
         values = np.array(weights, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(
             f"weights must be numbers or a column's name, not {reprlib.repr(weights)}."
         ) from None
-    if values.shape != (len(points),):
+    if values.shape != (len(rows),):
         raise InputError(
-            f"weights needs a number for each of {len(points):,} rows, not the shape {values.shape}."
+            f"weights needs a number for each of {len(rows):,} rows, not the shape {values.shape}."
         )
     for row in np.flatnonzero(~(np.isfinite(values) & (values >= 0)))[:1]:
-        raise InputError(
-            f"The weight of row {points.index[row]} is {values[row]}. It must be finite, and 0 or more."
-        )
+        raise InputError(f"The weight of row {rows[row]} is {values[row]}. It must be finite, and 0 or more.")
     if not values.any():
         raise InputError("All the weights are zero, so no row is left to fit.")
-    return points, values
+    return values
 
 
 def merged_rows(problem: Problem) -> tuple[Problem, Ints]:

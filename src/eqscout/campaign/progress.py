@@ -23,7 +23,9 @@ class Progress:
     value: float | None = None
     """The result of that measurement, or NaN if it failed."""
     note: str | None = None
-    """What was noted with it, such as the error of a command that failed."""
+    """What was noted with it, such as the error of a command that failed; or what a fit has left out."""
+    leader: Formula | None = None
+    """The best that the search under way has found, before tidying. Only `auto` tells."""
 
 
 Listener: TypeAlias = Callable[[Progress], None]

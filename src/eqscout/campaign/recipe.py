@@ -23,6 +23,8 @@ class Recipe:
     seed: int
     error_bars: str | float | None = None
     """The column that held them, or the one number that was given."""
+    weights: str | None = None
+    """The column that held them."""
     time_limit: float | None = None
     resumed: bool = False
     """The search went on from an earlier result, which it therefore takes to repeat it."""

@@ -279,6 +279,7 @@ class Result:
             facts += [f"RMS error: {self.error:.3g}", f"formulas scored: {self.candidates:,}"]
         heading = "No formula" if self.formula is None else f"{self.target} = {self.formula}"
         notes = [f"{label.lower()}: {text}" for label, text in self.notes()]
+        notes += self.left_out
         return "\n".join([heading, f"{self.status}: {self.reason}", *notes, ", ".join(facts)])
 
 

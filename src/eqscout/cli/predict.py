@@ -31,7 +31,7 @@ def predict(
     """Add a saved formula's predictions, with intervals, to the rows of a table."""
     from eqscout.tables import read_table, write_sheet
     from eqscout.tables.reader import NOTES
-    from eqscout.tables.writer import sheet_text
+    from eqscout.tables.writer import csv_content
 
     check_outputs([out], [saved, table])
     result, rows = read_result(saved, size), read_table(table, sheet=sheet)
@@ -52,7 +52,8 @@ def predict(
             write_sheet(out, names, cells)
             print_note(f"Wrote {out}.")
         else:
-            sys.stdout.write(sheet_text(names, cells))
+            sys.stdout.buffer.write(csv_content(names, cells))
+            sys.stdout.flush()
     if as_json:
         finite = predicted.astype(object).where(
             predicted.notna() & ~predicted.isin([math.inf, -math.inf]), None

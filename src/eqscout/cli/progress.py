@@ -12,6 +12,8 @@ from rich.text import Text
 from eqscout.api import Progress
 from eqscout.cli.output import printable
 from eqscout.formula import Formula
+from eqscout.formula.numbers import rounded
+from eqscout.formula.sensitivity import fitted_constants, with_constants
 from eqscout.kernels.jit import on_first_compile
 
 
@@ -30,6 +32,7 @@ class _Display:
         self.spinner = Spinner("line", Text("Starting"))
         self._console, self._with_formulas = console, with_formulas
         self._formula: Formula | None = None
+        self._notes: set[str] = set()
 
     def announce_compilation(self) -> None:
         self._print("Compiling the search for this machine. Later runs will reuse the result.", "yellow")
@@ -44,9 +47,18 @@ class _Display:
             outcome = f"{progress.value:.6g}" if math.isfinite(progress.value) else "failed"
             note = f" ({' '.join(progress.note.splitlines())})" if progress.note else ""
             self._print(f"{progress.points:>3}  {settings} -> {outcome}{note}")
-        self.spinner.update(
-            text=Text(f"Searching: {progress.fraction:.0%}, {progress.candidates:,} formulas")
-        )
+        elif progress.note and progress.note not in self._notes:
+            self._notes.add(progress.note)
+            self._print(progress.note, "yellow")
+        line = f"Searching: {progress.fraction:.0%}, {progress.candidates:,} formulas"
+        if progress.leader and self._console.is_interactive:
+            line += printable(f", best so far: {_briefly(progress.leader)}")
+        self.spinner.update(text=Text(line))
 
     def _print(self, line: str, style: str = "") -> None:
         self._console.print(Text(printable(line), style), soft_wrap=True)
+
+
+def _briefly(formula: Formula) -> Formula:
+    sizes = map(abs, fitted_constants(formula))
+    return Formula(with_constants(formula.root, {size: rounded(size, 4) for size in sizes}))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from eqscout.formula import Formula
 from eqscout.search.clock import Clock
 from eqscout.search.engine import Island, Run
 
@@ -16,6 +17,7 @@ from eqscout.search.engine import Island, Run
 class SearchProgress:
     fraction: float
     candidates: int
+    leader: Formula | None = None
 
 
 def run_islands(

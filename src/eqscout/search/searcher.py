@@ -110,7 +110,8 @@ class _Hunt:
 
             def report(fraction: float, start: float = 0 if seconds else began, end: float = stage) -> None:
                 if progress:
-                    progress(SearchProgress(start + fraction * (end - start), self._candidates))
+                    leader = getattr(self._run, "leader", None)
+                    progress(SearchProgress(start + fraction * (end - start), self._candidates, leader))
 
             limit = seconds and seconds * stage
             finished = run_islands(self._run, jobs, effort * (stage - began), clock, limit, report)

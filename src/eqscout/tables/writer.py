@@ -42,7 +42,7 @@ def _plain(value: Value) -> Value:
     """Python's own types, as NumPy's print otherwise."""
     if value is None or isinstance(value, str):
         return value
-    if isinstance(value, Integral):
+    if not isinstance(value, float) and isinstance(value, Integral):
         return int(value)
     if math.isnan(value):
         return None

@@ -1,10 +1,12 @@
 """One search by `auto`: its islands, what they share, and when it is over."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
 from eqscout.arrays import Records
+from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, rebuild
 from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
@@ -34,6 +36,11 @@ class AutoRun:
         self._findings = [Findings() for _ in self.islands[0].fitters]
         self._best: Candidate | None = None
         self._finish_at = np.inf
+        self._written = lru_cache(maxsize=1)(problem.rules.written)
+
+    @property
+    def leader(self) -> Formula | None:
+        return Formula(self._written(self._best.formula)) if self._best else None
 
     @property
     def candidates(self) -> int:

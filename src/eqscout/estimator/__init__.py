@@ -1,0 +1,5 @@
+"""`fit` as a scikit-learn estimator."""
+
+from eqscout.estimator.regressor import SymbolicRegressor
+
+__all__ = ["SymbolicRegressor"]
