@@ -71,14 +71,14 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         bars, seed, results = _bars_by_output(error_bars, outputs.shape), self._seed(), list[Result]()
+        table = pd.DataFrame(np.hstack([inputs, outputs]), columns=[*self._names, *targets], copy=False)
         for place, target in enumerate(targets):
-            table = pd.DataFrame(np.column_stack([inputs, outputs[:, place]]), columns=[*self._names, target])
             result = fit(
                 table,
                 target,
                 inputs=self._names,
                 error_bars=bars[place],
-                weights=_weights(table, sample_weight),
+                weights=_weights(table[[*self._names, target]], sample_weight),
                 engine=self.engine,
                 operators=self.operators,
                 knowledge=self.knowledge,
