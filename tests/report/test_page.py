@@ -57,19 +57,25 @@ def test_only_a_confirmed_formula_looks_confirmed(noisy, page_of, changes, headl
     assert text(page.h1).startswith("The formula") == (look == "sure")
 
 
-def test_the_page_alone_repeats_a_fit(page_of, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("bars", "weights"), [("sd", None), (0.02, "sd"), (np.linspace(0.01, 0.03, 12), range(12))]
+)
+def test_the_page_alone_repeats_a_fit(page_of, tmp_path, monkeypatch, bars, weights):
     x = np.linspace(1, 3, 12)
     table = {"it's\\x": x, "=y": 2.5 * x + 0.01 * np.sin(40 * x), "sd": 0.01 * x}
     known = eqscout.Knowledge(max_size=9)
     options = {"engine": eqscout.Auto(work=0.1), "operators": ["add", "mul"], "knowledge": known, "seed": 4}
-    result = eqscout.fit(table, "=y", error_bars="sd", jobs=1, **options)
+    result = eqscout.fit(table, "=y", error_bars=bars, weights=weights, jobs=1, **options)
     page = page_of(result)
     link = page.select_one("a[download]")
     (tmp_path / link["download"]).write_bytes(content(link["href"]))
     monkeypatch.chdir(tmp_path)
     exec(page.select_one("#call").get_text(), names := {})
     again = names["result"]
-    assert (again.formula, again.error, again.recipe) == (result.formula, result.error, result.recipe)
+    assert (again.formula, again.error, again.constants) == (result.formula, result.error, result.constants)
+    assert replace(again.recipe, error_bars=None, weights=None) == replace(
+        result.recipe, error_bars=None, weights=None
+    )
 
 
 def test_the_page_repeats_the_start_of_a_campaign(page_of):

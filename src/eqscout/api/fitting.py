@@ -14,7 +14,7 @@ from eqscout.api.columns import Names, Selection, Table, selections
 from eqscout.api.weights import merged_rows
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
-from eqscout.campaign.recipe import Recipe
+from eqscout.campaign.recipe import FOR_EACH_ROW, Recipe
 from eqscout.campaign.result import Round
 from eqscout.campaign.settings import Settings
 from eqscout.design.appraisal import Appraisal
@@ -138,6 +138,7 @@ def _searched(
             appraisal, Verdict(False, "The formula was not judged."), target, points, history, candidates
         )
         outcome = replace(outcome, interrupted=True)
+    result = replace(result, weights=problem.weights)
     if outcome.interrupted:
         return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
     return result
@@ -163,7 +164,7 @@ def _earlier_result(resume: object, selection: Selection) -> Result | None:
 def _described(given: Any) -> Any:
     if given is None or isinstance(given, str):
         return given
-    return "one for each row" if np.ndim(given) else real_number(given)
+    return FOR_EACH_ROW if np.ndim(given) else real_number(given)
 
 
 def _ignore(_: Progress) -> None:

@@ -8,6 +8,9 @@ from typing import Any, Literal
 from eqscout.campaign.plan import Plan, plain_number
 from eqscout.campaign.settings import Settings
 
+FOR_EACH_ROW = "one for each row"
+"""Stands for error bars or weights that were given as an array."""
+
 
 @dataclass(frozen=True)
 class Recipe:

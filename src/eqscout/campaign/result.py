@@ -77,6 +77,8 @@ class Result:
     """What `fit(resume=)` goes on from."""
     front_estimates: tuple[Estimate, ...] = ()
     """A loaded result has them ready. Any other works them out from `fitted_on`: see `estimate_of`."""
+    weights: Floats | None = None
+    """One for each row of `points`, if they were given."""
     fitted_on: Problem | None = field(default=None, metadata={"stored": False})
 
     @classmethod

@@ -72,6 +72,7 @@ def _with_fewer_rows(result: Result) -> Result:
         result,
         points=points.iloc[rows],
         error_bars=None if result.error_bars is None else result.error_bars[rows],
+        weights=None if result.weights is None else result.weights[rows],
         unsaved_points=result.n_points - len(rows),
     )
 
@@ -110,7 +111,7 @@ def _result(record: dict[str, Any]) -> Result:
         result.target in points
         and points.columns.is_unique
         and set(result.suspects) <= set(points.index)
-        and (result.error_bars is None or result.error_bars.shape == (len(points),))
+        and all(each is None or each.shape == (len(points),) for each in (result.error_bars, result.weights))
         and [each.formula for each in estimates] == [entry.formula for entry in result.front]
         and result.formula == (result.estimate and result.estimate.formula)
         and (result.formula is None) == (result.error is None)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eqscout.campaign.recipe import Recipe
+from eqscout.arrays import Floats
+from eqscout.campaign.recipe import FOR_EACH_ROW, Recipe
 from eqscout.campaign.result import Result
 from eqscout.design.space import Space
 from eqscout.design.variables import Listed, Range, Variable
@@ -31,12 +32,14 @@ def call(subject: Subject, recipe: Recipe, *, has_data: bool) -> str:
     """Python. Every name and setting goes in through `repr`, so none of the user's text becomes code."""
     result = subject.result
     given = {name: value for name, value in _given(recipe).items() if name not in _NOT_ARGUMENTS}
+    beside = {argument: name for argument, (name, _) in _columns_beside(result).items()}
+    given |= {} if subject.space else beside
     arguments = [f"target={result.target!r}", f"engine={_engine(recipe)}"]
     if recipe.engine in ENGINES and recipe.operators == ENGINES[recipe.engine]().default_operators:
         del given["operators"]
     arguments += [f"{name}={_source(name, value)}" for name, value in given.items()]
     if subject.space is None:
-        columns = [*result.points.columns, *_bars_column(result)]
+        columns = [*result.points.columns, *beside.values()]
         table = f"eqscout.read_table({DATA_FILE!r})" if has_data else f"table[{columns!r}]"
         opening, arguments = "result = eqscout.fit", [table, *arguments]
     elif recipe.call == "discover":
@@ -51,16 +54,20 @@ def data(result: Result) -> bytes | None:
     points = result.points
     if result.unsaved_points or not 0 < points.size <= _MOST_CELLS:
         return None
-    bars = _bars_column(result)
-    values = np.column_stack([points, result.error_bars]) if bars else points.to_numpy()  # type: ignore[list-item]
-    return csv_content([*points.columns, *bars], values.tolist())
+    beside = _columns_beside(result).values()
+    values = np.column_stack([points, *(column for _, column in beside)])
+    return csv_content([*points.columns, *(name for name, _ in beside)], values.tolist())
 
 
-def _bars_column(result: Result) -> list[str]:
-    given = result.recipe and result.recipe.error_bars
-    if result.error_bars is None or (isinstance(given, float) and np.nanstd(result.error_bars - given) == 0):
-        return []
-    return [given if isinstance(given, str) else f"error bar of {result.target}"]
+def _columns_beside(result: Result) -> dict[str, tuple[str, Floats]]:
+    """The name and the values of the columns of error bars and weights, by the argument that takes them."""
+    columns = {}
+    for argument, values in (("error_bars", result.error_bars), ("weights", result.weights)):
+        given = getattr(result.recipe, argument, None)
+        if values is not None and not (isinstance(given, float) and (values == given)[values > 0].all()):
+            is_named = isinstance(given, str) and given != FOR_EACH_ROW
+            columns[argument] = str(given) if is_named else f"{argument} of {result.target}", values
+    return columns
 
 
 def _given(recipe: Recipe) -> dict[str, Any]:
