@@ -208,19 +208,22 @@ def expressible(operators: tuple[str, ...]) -> frozenset[str]:
     return frozenset(operators).union(*(_IMPLIED.get(name, ()) for name in operators))
 
 
-def description_bits(structure: Structure, error: float, rows: int, *, noisy: bool) -> float:
+def description_bits(
+    structure: Structure, error: float, rows: int, *, noisy: bool, misfit: float = 1.0
+) -> float:
     """The length of formula and data together, less that of the data alone.
 
     A formula whose relative error is `error` saves log2(1/error) bits on each row. Each fitted constant
     needs the same precision, so it costs a row's saving: three constants on three rows explain nothing.
+    `misfit` is as in `Focus`.
     """
     saving = -math.log2(error)
     form = structure.bits + structure.constants * (CONSTANT_BITS + 0.5 * math.log2(rows))
     if noisy:
         # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
         form *= max(rows / (rows + _FEW_ROWS), 0.35)
-        # On many rows the residuals are seldom independent, and so overstate the evidence for more detail.
-        form *= max(rows / _MANY_ROWS, 1.0) ** 0.4
+        # Residuals that are misfit are not independent, and on many rows overstate the evidence for detail.
+        form *= max(rows / _MANY_ROWS, 1.0) ** min(0.1 + misfit, 0.4)
         coincidences = structure.exact_coefficients + structure.ties
         if structure.constants:
             form += _COINCIDENCE_BITS * coincidences

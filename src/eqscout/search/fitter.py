@@ -120,7 +120,7 @@ class Fitter:
         bits = description_bits(structure, credited, self.distinct_rows, noisy=False)
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
         if not exact:
-            bits = description_bits(structure, credited, self.distinct_rows, noisy=True)
+            bits = self.noisy_bits(structure, credited)
             bits += _STUNTED_WAVE_BITS * self._stunted_waves()
             bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, self._probes, self._probe_values):
@@ -131,6 +131,10 @@ class Fitter:
         return Candidate(
             formula, structure, error, bits + unit_bits, exact, to_the_last_digit, allowed, unit_bits
         )
+
+    def noisy_bits(self, structure: Structure, error: float) -> float:
+        misfit = self.problem.focus.misfit
+        return description_bits(structure, error, self.distinct_rows, noisy=True, misfit=misfit)
 
     def _stunted_waves(self) -> int:
         """How many sines and cosines have a fitted phase that covers too little of a turn to show a wave."""

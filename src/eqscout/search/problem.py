@@ -17,6 +17,16 @@ FITTED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
+class Focus:
+    """What a first search has shown about a long table."""
+
+    misfit: float = 1.0
+    """The share of what that formula leaves over that is not noise."""
+    order: Ints | None = None
+    """The rows, the most telling first."""
+
+
+@dataclass(frozen=True)
 class Problem:
     names: tuple[str, ...]
     inputs: Floats
@@ -33,6 +43,7 @@ class Problem:
     weights: Floats | None = None
     """Positive. Each multiplies its row's share of the loss."""
     units: Units | None = None
+    focus: Focus = Focus()
 
     @property
     def rows(self) -> int:
@@ -62,7 +73,11 @@ class Problem:
     def take(self, rows: Ints) -> "Problem":
         bars, weights = (None if each is None else each[rows] for each in (self.error_bars, self.weights))
         inputs, target = self.inputs[rows], self.target[rows]
-        return replace(self, inputs=inputs, target=target, error_bars=bars, weights=weights, whole=self)
+        order = self.focus.order
+        focus = replace(self.focus, order=None if order is None else np.argsort(np.argsort(order)[rows]))
+        return replace(
+            self, inputs=inputs, target=target, error_bars=bars, weights=weights, whole=self, focus=focus
+        )
 
     def without(self, rows: Sequence[int]) -> "Problem":
         return self.take(np.delete(np.arange(self.rows), rows)) if len(rows) else self
@@ -71,10 +86,12 @@ class Problem:
         return self if self.rows <= count else self.take(self.sampled_rows(count))
 
     def sampled_rows(self, count: int) -> Ints:
-        """At most `count` rows: the extremes of each column, and others evenly over the target's order."""
+        """At most `count`: each column's extremes, then the most telling, or a spread of the target."""
         if self.rows <= count:
             return np.arange(self.rows)
-        order = np.argsort(self.target, kind="stable")
         lowest, highest = self.inputs.argmin(axis=0), self.inputs.argmax(axis=0)
         ends = np.column_stack([lowest, highest])[lowest != highest].ravel()[: count // 2]
+        if self.focus.order is not None:
+            return np.union1d(ends, self.focus.order[: count - len(ends)])
+        order = np.argsort(self.target, kind="stable")
         return np.union1d(ends, order[np.linspace(0, self.rows - 1, count - len(ends)).astype(np.int64)])

@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from eqscout.errors import InputError
 from eqscout.formula import Formula
+from eqscout.formula.algebra import VARIABLES, Sum
+from eqscout.formula.numbers import exact
 from eqscout.kernels.program import new_programs
+from eqscout.kernels.rows import BLOCK
 from eqscout.search.clock import Clock, running_clock
+from eqscout.search.description import Structure, structure_of
 from eqscout.search.engine import Engine, Run, State
+from eqscout.search.focus import review_rows
 from eqscout.search.islands import SearchProgress, run_islands
-from eqscout.search.outcome import Outcome, pareto_front
+from eqscout.search.outcome import Entry, Outcome, pareto_front
 from eqscout.search.outliers import find_suspects
 from eqscout.search.pool import Pool
-from eqscout.search.problem import Problem
+from eqscout.search.problem import Focus, Problem
 from eqscout.search.selection import TIDIED_ROWS, rank_formulas
 from eqscout.search.translation import sums_of
 from eqscout.search.units.searching import search_with_units
@@ -24,6 +30,7 @@ from eqscout.search.units.sharing import InGroups
 _SECONDS_AFTER_INTERRUPT = 0.2
 _STAGES = (0.15, 0.5, 1.0)
 """The shares of the budget after which the rows are reviewed."""
+_STAGES_OF_A_LONG_TABLE = (0.12, 0.4, 0.7, 1.0)
 _CONSIDERED = 80
 _REVIEWERS = 10
 
@@ -72,7 +79,7 @@ def search(
 
 
 class _Hunt:
-    """The engine's runs on one table. A new run starts, warm, whenever the suspect rows change."""
+    """The engine's runs on one table. A new run starts, warm, whenever the rows to search change."""
 
     def __init__(
         self, problem: Problem, known: Sequence[Formula], suspects: Sequence[int], state: State | None
@@ -84,6 +91,13 @@ class _Hunt:
         self._pool = Pool.scored(new_programs(0), problem.sample(1))
         self._run: Run | None = None
         self._scored_before = 0
+        self._focus = Focus()
+        self._quiet: Problem | None = None
+        self._leader: Structure | None = None
+
+    @property
+    def _trusted(self) -> Problem:
+        return replace(self._problem.without(self._suspects), focus=self._focus)
 
     @property
     def _candidates(self) -> int:
@@ -100,9 +114,11 @@ class _Hunt:
         progress: Callable[[SearchProgress], None] | None,
     ) -> None:
         began, reached, changed = 0.0, 0.0, True
-        for stage in _STAGES:
+        is_long = self._problem.rows > BLOCK
+        for stage in _STAGES_OF_A_LONG_TABLE if is_long else _STAGES:
             if changed or self._run is None:
-                trusted = self._problem.without(self._suspects)
+                # The last stage sees real rows, in case the smoothing has hidden something.
+                trusted = self._quiet if self._quiet and stage < 1 else self._trusted
                 if not np.ptp(trusted.target):
                     return
                 self._scored_before, self._run = self._candidates, engine.start(trusted, self._state, seed)
@@ -119,10 +135,28 @@ class _Hunt:
             reached, changed = stage, self.review()
             if finished and not changed:
                 return
+            if is_long and stage < 1:
+                changed |= self._focus.order is not None
+                if self._refocus(self._ranking(clock, seconds or math.inf)):
+                    return
+                changed |= self._focus.order is not None
+
+    def _refocus(self, ranking: list[Entry]) -> bool:
+        """Choose the rows of the next run. True if more search is unlikely to find anything better."""
+        if not ranking:
+            return False
+        formulas, earlier = [entry.formula for entry in ranking], self._leader
+        self._focus, leaves_only_noise, self._quiet = review_rows(
+            formulas, self._problem.without(self._suspects)
+        )
+        self._known = list(dict.fromkeys([*sums_of(formulas, self._problem.columns), *self._known]))
+        self._leader = structure_of(self._known[0], self._problem.columns.bits)
+        has_stood = earlier is not None and earlier.key == self._leader.key
+        return leaves_only_noise and (has_stood or _is_plain(self._known[0]))
 
     def collect(self) -> None:
         if self._run:
-            trusted = self._problem.without(self._suspects).sample(TIDIED_ROWS)
+            trusted = self._trusted.sample(TIDIED_ROWS)
             self._pool, self._state = Pool.scored(self._run.programs(), trusted), self._run.state()
 
     def review(self) -> bool:
@@ -133,14 +167,17 @@ class _Hunt:
         leaders = pool.most_promising(_CONSIDERED)[:3]
         formulas = [*self._known[:3], *pool.formulas(np.union1d(leaders, front[spread]))]
         self._suspects = find_suspects(list(dict.fromkeys(formulas)), self._problem)
+        if self._suspects != before:
+            self._focus = replace(self._focus, order=None)
         return self._suspects != before
 
-    def outcome(self, clock: Clock, deadline: float, interrupted: bool) -> Outcome:
+    def _ranking(self, clock: Clock, deadline: float) -> list[Entry]:
         found = self._pool.formulas(self._pool.most_promising(_CONSIDERED))
         formulas = [*self._known[:1], *found, *self._known[1:]]
-        trusted = self._problem.without(self._suspects)
-        ranking = rank_formulas(formulas, trusted, lambda: clock.seconds() - deadline)
-        if not ranking:
+        return rank_formulas(formulas, self._trusted, lambda: clock.seconds() - deadline)
+
+    def outcome(self, clock: Clock, deadline: float, interrupted: bool) -> Outcome:
+        if not (ranking := self._ranking(clock, deadline)):
             raise InputError("The target's values are too large or too small to work with. Change its unit.")
         return Outcome(
             ranking[0],
@@ -152,6 +189,11 @@ class _Hunt:
             interrupted,
             self._suspects,
         )
+
+
+def _is_plain(formula: Sum) -> bool:
+    """A product of variables with exact exponents. Nothing shorter is left to find."""
+    return len(formula) == 1 and all(kind in VARIABLES and exact(power) for (kind, _), power in formula[0][0])
 
 
 @cache

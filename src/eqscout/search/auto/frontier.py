@@ -13,7 +13,7 @@ from typing import NamedTuple
 from eqscout.arrays import Record
 from eqscout.formula.algebra import Sum
 from eqscout.search.auto.taste import Taste
-from eqscout.search.description import Structure, description_bits, structure_of
+from eqscout.search.description import Structure, structure_of
 from eqscout.search.fitter import BUILDING_WORK, Candidate, Fitter
 
 FIRST_LEVEL = 2
@@ -99,7 +99,7 @@ class Frontier:
         """Under noise the law sets no record for its error. It stands out only by its description."""
         if not self._taste.expects_noise:
             return False
-        bits = description_bits(structure, error, self._fitter.distinct_rows, noisy=True)
+        bits = self._fitter.noisy_bits(structure, error)
         self._shortest = min(self._shortest, bits)
         return bits < self._shortest + _NEAR_THE_LEAD
 
