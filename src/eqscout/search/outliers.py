@@ -113,11 +113,11 @@ def _worth_dropping(gaps: Floats, leverage: Floats, kept: Bools, most: int, roun
     rows, squares = len(gaps), gaps**2 / np.maximum(1 - leverage, 1e-6)
     order = np.argsort(-squares)[:most]
     total = np.sum(gaps[kept] ** 2) + squares[~kept].sum()
-    left = np.maximum(total - np.cumsum([0.0, *squares[order]]), rows * rounding**2 + 1e-15 * total)
+    left = np.maximum(total - np.cumsum([0.0, *squares[order]]), rows * rounding * rounding + 1e-15 * total)
     # The same sum without the subtraction, which is exact once those rows are out of the fit.
     if not kept.all() and not kept[order[: (count := int((~kept).sum()))]].any():
         rest = np.sum(gaps[kept] ** 2) - np.cumsum([0.0, *squares[order[count:]]])
-        left[count:] = np.maximum(rest, rows * rounding**2 + 1e-15 * rest[0])
+        left[count:] = np.maximum(rest, rows * rounding * rounding + 1e-15 * rest[0])
     bits = rows / 2 * np.log2(left) + np.arange(len(left)) * (_WORTH_A_TRY + _SLIP_BITS + math.log2(rows))
     return np.sort(order[: int(np.argmin(bits))])
 
