@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eqscout.arrays import Floats
-from eqscout.formula.nodes import Call, Node, Real, Variable, walk
+from eqscout.formula.nodes import Call, Node, Real, Variable, is_fitted, walk
 from eqscout.search.units.declared import TINY, Units
 from eqscout.search.units.notation import write_unit
 from eqscout.search.units.terms import as_power, factors_of, is_exact, is_sum, terms_of
@@ -31,7 +31,8 @@ class Needs(NamedTuple):
 
 def needs_of(root: Node, units: Units) -> Needs:
     analysis = _Analysis(root, units)
-    terms = [term for term, unknown in analysis.coefficients if not analysis.make_pure(unknown)]
+    needy = [term for term, unknown in analysis.coefficients if not analysis.make_pure(unknown)]
+    terms = [term for term in needy if not _has_given_number(term)]
     twins = analysis.tie()
     constants = [unknown for _, unknown in analysis.constants if unknown not in twins]
     return Needs(terms, sum(not analysis.make_pure(unknown) for unknown in constants))
@@ -55,6 +56,11 @@ def constant_units(root: Node, units: Units) -> dict[float, str]:
     return {size: "; ".join(text or "1" for text in texts) for size, texts in found.items() if any(texts)}
 
 
+def _has_given_number(term: Node) -> bool:
+    """A decimal that the user wrote, such as 9.81 in a template, has whatever unit it needs."""
+    return any(isinstance(factor, Real) and factor.given for factor, _ in factors_of(term))
+
+
 class _Analysis:
     """A unit is a vector: powers of the symbols, of the missing columns' units, and of the unknowns."""
 
@@ -68,7 +74,7 @@ class _Analysis:
         self._missing = {row: self._new_unknown() for row in missing}
         self._solved: list[tuple[int, Floats]] = []
         self._ranked: list[tuple[int, int, Node]] = []
-        self._zeros = set(units.zeros.tolist())
+        self._has_zeros = bool(units.zeros.any())
         self._is_absolute = False
         self.constants: list[tuple[float, int]] = []
         self._require(self._sum(root) - self._column(len(units.names)))
@@ -118,7 +124,7 @@ class _Analysis:
         # An exact number may be a conversion or the zero of a scale, so the terms without one come first.
         numbers = sum(is_exact(factor) for factor, _ in factors)
         self._ranked.append((bool(numbers) + (0 < numbers == len(factors)), unknown, term))
-        self._is_absolute |= any(self._zeros) and len(factors) == numbers == 2
+        self._is_absolute |= self._has_zeros and isinstance(term, Real) and term.given
         return self._axis(unknown) + self._product(term)
 
     def _product(self, node: Node) -> Floats:
@@ -127,7 +133,7 @@ class _Analysis:
     def _factor(self, node: Node) -> Floats:
         if isinstance(node, Variable):
             return self._column(self._rows[node.name])
-        if isinstance(node, Real):
+        if is_fitted(node):
             self.constants.append((abs(node.value), self._new_unknown()))
             return self._axis(self.constants[-1][1])
         if isinstance(node, Call) and not is_exact(node):
@@ -136,7 +142,7 @@ class _Analysis:
             if power := as_power(node):
                 base = self._sum(power[0])
                 is_converted = any(is_exact(factor) for factor, _ in factors_of(power[0]))
-                if is_converted and isinstance(node.arguments[-1], Real) and self._is_pure(base):
+                if is_converted and is_fitted(node.arguments[-1]) and self._is_pure(base):
                     self._require(base)  # a group under a fitted power holds its own conversion
                 return power[1] * base
             arguments = list(map(self._sum, node.arguments))

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import count
 
-from eqscout.formula.nodes import Call, Node, Real, call
+from eqscout.formula.nodes import Call, Node, Real, call, is_fitted
 from eqscout.search.units.analysis import needs_of
 from eqscout.search.units.declared import Units
 from eqscout.search.units.terms import (
@@ -50,7 +50,7 @@ def _with_fewer_needs(root: Node, units: Units) -> Node:
 
     def rebuilt(node: Node) -> Node:
         match node:
-            case Call("pow", (Real(base), exponent)) if base > 0 and is_needy(exponent):
+            case Call("pow", (Real(base, False), exponent)) if base > 0 and is_needy(exponent):
                 return call("exp", product_of([(Real(math.log(base)), 1), *factors_of(rebuilt(exponent))]))
             case Call("add" | "sub", _):
                 terms = terms_of(node)
@@ -74,7 +74,7 @@ def _offset_in_logarithm(terms: list[Signed], place: int, argument: Node) -> lis
     numbers = [(part, side) for part, side in factors_of(term) if _is_number(part)]
     slope = sign * math.prod(value_of(part) ** side for part, side in numbers)
     for other, (offset, its_sign) in enumerate(terms):
-        if isinstance(offset, Real) and abs(offset.value) < _LARGEST_LOG * abs(slope):
+        if is_fitted(offset) and abs(offset.value) < _LARGEST_LOG * abs(slope):
             reference = Real(math.exp(-its_sign * offset.value / slope))
             logarithm = call("log", product_of([*factors_of(argument), (reference, -1)]))
             joined = [*terms[:place], (product_of([*numbers, (logarithm, 1)]), sign), *terms[place + 1 :]]

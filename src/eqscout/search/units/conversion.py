@@ -6,7 +6,8 @@ A factor goes into a fitted constant if there is one to take it, and is otherwis
 import math
 from collections.abc import Mapping
 
-from eqscout.formula.nodes import Call, Integer, Node, Real, Variable, call
+from eqscout.formula.nodes import Call, Node, Real, Variable, is_fitted
+from eqscout.formula.numbers import rounded
 from eqscout.search.units.terms import (
     Signed,
     as_power,
@@ -36,9 +37,8 @@ def shifted(root: Node, shifts: Mapping[str, float], outer: float = 0.0) -> Node
         elif isinstance(term, Call):
             term = Call(term.operator, tuple(shifted(argument, shifts) for argument in term.arguments))
         terms.append((term, sign))
-    if hundredths := round(100 * outer):
-        # A decimal in a formula is a fitted constant, which 273.15 is not.
-        terms.append((call("div", Integer(abs(hundredths)), Integer(100)), 1 if hundredths > 0 else -1))
+    if size := round(abs(float(outer)), 9):
+        terms.append((Real(size, given=True), 1 if outer > 0 else -1))
     return total_of(terms)
 
 
@@ -70,7 +70,7 @@ def _can_absorb(node: Node) -> bool:
     if is_sum(node):
         return all(_can_absorb(term) for term, _ in terms_of(node))
     parts = (part for part, _ in factors_of(node))
-    return any(isinstance(part, Real) or (is_sum(part) and _can_absorb(part)) for part in parts)
+    return any(is_fitted(part) or (is_sum(part) and _can_absorb(part)) for part in parts)
 
 
 def _times(node: Node, factor: float) -> Node:
@@ -82,7 +82,7 @@ def _times(node: Node, factor: float) -> Node:
     parts = factors_of(node)
     for place, (part, side) in enumerate(parts):
         if _can_absorb(part):
-            taken = Real(part.value * factor**side) if isinstance(part, Real) else _times(part, factor**side)
+            taken = Real(part.value * factor**side) if is_fitted(part) else _times(part, factor**side)
             return product_of([*parts[:place], (taken, side), *parts[place + 1 :]])
     size = factor * math.prod(value_of(part) ** side for part, side in parts if is_exact(part))
     rest = [(part, side) for part, side in parts if not is_exact(part)]
@@ -94,4 +94,4 @@ def _times(node: Node, factor: float) -> Node:
             if inner and (_can_absorb(power[0]) or exact_factors(inner) is not None):
                 root = Call(part.operator, (_times(power[0], inner), *part.arguments[1:]))
                 return product_of([*parts[:place], (root, side), *parts[place + 1 :]])
-    return product_of([(Real(size), 1), *rest])
+    return product_of([(Real(rounded(size, 15), given=True), 1), *rest])

@@ -11,7 +11,7 @@ import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.errors import InputError, UnknownNameError
-from eqscout.search.units.notation import Symbol, read_unit
+from eqscout.search.units.notation import MissingPintError, Symbol, read_unit
 
 TINY = 1e-9
 """A power below this is rounding error."""
@@ -114,6 +114,8 @@ def _text(name: object, unit: object) -> str:
 def _read(name: str, text: str) -> dict[Symbol, float]:
     try:
         unit = read_unit(text)
+    except MissingPintError:
+        raise
     except InputError as error:
         raise InputError(f"The unit of {name!r}, {reprlib.repr(text)}, cannot be used. {error}") from None
     if sum(abs(power * np.log10(abs(symbol.size))) for symbol, power in unit.items()) > 100 or any(

@@ -27,6 +27,10 @@ _PLAIN = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹\N{MINUS SIGN}", "-0123456
 _MISLEADING = {"Nm": "Write N*m.", "pH": "For acidity, a pure number, write 1."}
 
 
+class MissingPintError(InputError):
+    pass
+
+
 class Symbol(NamedTuple):
     """One name in a unit, such as km."""
 
@@ -135,7 +139,7 @@ def _registry() -> Any:
     try:
         import pint
     except ImportError:
-        raise InputError(
+        raise MissingPintError(
             "Units need the package Pint, which eqscout's extra `units` installs. Or run: pip install pint"
         ) from None
     return pint.UnitRegistry()

@@ -13,7 +13,8 @@ import numpy as np
 from eqscout.arrays import Floats
 from eqscout.formula import Formula
 from eqscout.formula.algebra import VARIABLES, Sum, rebuild, sums_within
-from eqscout.formula.nodes import Call, Node, Variable
+from eqscout.formula.definitions import mapped
+from eqscout.formula.nodes import Call, Node, Variable, substituted
 from eqscout.formula.numbers import exact
 from eqscout.formula.rewrites import attempt
 from eqscout.search.outcome import Entry, Outcome
@@ -38,7 +39,7 @@ def with_powers_of_groups(found: Outcome, problem: Problem, overdue: Callable[[]
         for formula in [*tidy[: 1 if found.best.exact else None], *raw]
         if _raises_a_product(formula)
     ]
-    if not leaders:
+    if not leaders or problem.columns.template:
         return list(ranking)
     best = ranking[0]
     for repeating, groups, _ in reductions(problem)[:_REDUCTIONS]:
@@ -70,11 +71,13 @@ def _best_after(
     ranked = rank_formulas([formula for formula in found if formula], changed, overdue)
     if not ranked:
         return None
-    groups = {
-        problem.names[place]: problem.rules.written(sum_of_monomial(tuple(change[place].tolist()), problem))
+    groups: dict[Node, Node] = {
+        Variable(problem.names[place]): problem.rules.written(
+            sum_of_monomial(tuple(change[place].tolist()), problem)
+        )
         for place in mixed
     }
-    formula = Formula(_substituted(ranked[0].formula.root, groups))
+    formula = Formula(mapped(substituted(ranked[0].formula.root, groups), _as_one_fraction))
     return replace(ranked[0], formula=formula, size=formula.size)
 
 
@@ -86,8 +89,7 @@ def _raises_a_product(formula: Sum) -> bool:
     )
 
 
-def _substituted(node: Node, groups: dict[str, Node]) -> Node:
-    if not isinstance(node, Call):
-        return groups.get(node.name, node) if isinstance(node, Variable) else node
-    new = Call(node.operator, tuple(_substituted(argument, groups) for argument in node.arguments))
-    return product_of(factors_of(new)) if node.operator in ("mul", "div") else new
+def _as_one_fraction(node: Node) -> Node:
+    return (
+        product_of(factors_of(node)) if isinstance(node, Call) and node.operator in ("mul", "div") else node
+    )

@@ -35,6 +35,8 @@ def search_with_units(
     """The arguments are those of `search`, which takes a table's numbers as they are."""
     assert problem.units is not None
     factors, zeros = problem.units.factors, problem.units.zeros
+    if problem.columns.template:  # it is written for the user's own numbers
+        factors, zeros = np.ones_like(factors), np.zeros_like(zeros)
 
     def search_in(system: System, start: float, end: float, known: Sequence[Formula]) -> Outcome:
         def report(done: SearchProgress) -> None:

@@ -112,7 +112,9 @@ class System:
         root = formula.root
         if self._converts:
             root = rescaled(root, self._by_name(self.factors), float(1 / self.factors[-1]))
-        root = completed(root, self._units)
+        consistent, template = completed(root, self._units), self.given.columns.template
+        if template is None or template.match(consistent):
+            root = consistent
         if self.zeros.any():
             root = shifted(root, self._by_name(self.zeros), -self.zeros[-1])
         return Formula(root)

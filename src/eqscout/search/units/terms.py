@@ -7,12 +7,14 @@ from functools import partial, reduce
 from typing import TypeAlias
 
 from eqscout.formula import Formula
-from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call, walk
+from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable, call, is_fitted, walk
+from eqscout.formula.numbers import apparent_digits, rounded
 
 Signed: TypeAlias = tuple[Node, int]
 """A term with its sign, or a factor with 1 above the fraction bar and -1 below it."""
 
 _LARGEST_INTEGER = 10**12
+_SHORT = 6
 _FIXED_POWERS = {"square": 2.0, "sqrt": 0.5, "inv": -1.0}
 
 
@@ -64,7 +66,7 @@ def as_power(node: Node) -> tuple[Node, float] | None:
 
 
 def is_exact(node: Node) -> bool:
-    return not any(isinstance(part, Variable | Real) for part in walk(node))
+    return not any(isinstance(part, Variable) or is_fitted(part) for part in walk(node))
 
 
 def value_of(number: Node) -> float:
@@ -74,7 +76,7 @@ def value_of(number: Node) -> float:
 
 
 def exact_factors(size: float) -> list[Signed] | None:
-    """A positive number as short whole numbers and pi, such as 5/18 or pi/180, if it can be written so."""
+    """A positive number in a short, exact form such as 1/3.6 or pi/180, if it can be written so."""
     if not 1 / _LARGEST_INTEGER <= size <= _LARGEST_INTEGER:
         return None
     for pi_power in 0, 1, -1, 2, -2:
@@ -82,6 +84,10 @@ def exact_factors(size: float) -> list[Signed] | None:
         decade = Fraction(10) ** math.floor(math.log10(rest))
         ratio = Fraction(rest / decade).limit_denominator(20_000) * decade
         if math.isclose(ratio, rest, rel_tol=4e-14):
+            if not pi_power and min(ratio.numerator, ratio.denominator) > 1:
+                for decimal, side in (size, 1), (1 / size, -1):
+                    if apparent_digits(decimal) <= _SHORT:
+                        return [(Real(rounded(decimal, _SHORT), given=True), side)]
             whole = [
                 (Integer(n), side) for n, side in [(ratio.numerator, 1), (ratio.denominator, -1)] if n > 1
             ]

@@ -49,7 +49,7 @@ class View:
 def views_of(problem: Problem) -> list[View]:
     """The likeliest few. There is none if the law must have a constant with a unit."""
     assert problem.units is not None
-    if len(problem.names) in problem.units.unknown:
+    if problem.columns.template or len(problem.names) in problem.units.unknown:
         return []
     found: dict[tuple[Monomial, frozenset[Monomial]], View] = {}
     for view in _usable_views(problem):
