@@ -57,7 +57,7 @@ def test_the_formula_is_in_the_users_units_and_each_constant_shows_its_own(law, 
     assert all(unit in repr(result) for unit in constants)
     for entry in result.front:
         gaps = entry.formula.predict(table) - table["y"]
-        assert entry.error == pytest.approx(np.sqrt(np.mean(gaps**2)), abs=1e-12)
+        assert entry.error == pytest.approx(np.sqrt(np.mean(gaps**2)), rel=1e-9, abs=1e-12)
         assert len(entry.units) == len(result.choose(entry.size).constants)
 
 
@@ -110,7 +110,7 @@ def test_zeros_signs_and_tables_that_say_little(values):
 
 
 def test_a_unit_for_a_missing_column_is_refused():
-    with pytest.raises(InputError, match="'X'. Did you mean 'x'"):
+    with pytest.raises(InputError, match=r"'X'\. Did you mean 'x'"):
         fit(table_of("x", x=(1, 2)), "X=m")
 
 

@@ -95,7 +95,7 @@ def test_units_of_the_wrong_type_are_refused(units, cause):
 
 
 def test_a_unit_for_no_column_is_refused_before_a_file_is_made(tmp_path):
-    with pytest.raises(InputError, match="'lenght'. Did you mean 'length'"):
+    with pytest.raises(InputError, match=r"'lenght'\. Did you mean 'length'"):
         Campaign({"length": (1, 2)}, file=tmp_path / "a.eqs", knowledge=Knowledge(units={"lenght": "m"}))
     assert not list(tmp_path.iterdir())
 

@@ -77,7 +77,7 @@ def _times(node: Node, factor: float) -> Node:
     if math.isclose(factor, 1.0, rel_tol=1e-13):
         return node
     terms = terms_of(node)
-    if is_sum(node) and (len(terms) == 1 or _can_absorb(node)):
+    if is_sum(node) and (len(terms) == 1 or any(_can_absorb(term) for term, _ in terms)):
         return total_of((_times(term, factor), sign) for term, sign in terms)
     parts = factors_of(node)
     for place, (part, side) in enumerate(parts):
