@@ -67,6 +67,7 @@ class Campaign:
     ) -> None:
         from eqscout.campaign.importing import new_results
         from eqscout.campaign.plan import check_storable, plain_settings, target_name
+        from eqscout.campaign.settings import Settings
         from eqscout.campaign.sheets import read_sheet
         from eqscout.design.space import Space
         from eqscout.search.registry import resolve_engine
@@ -83,6 +84,7 @@ class Campaign:
             engine, strategy, operators, seed, None if column else error_bars, goal, knowledge
         )
         Units.of(knowledge.units if knowledge else (), space.names, target_name(target, space.names))
+        Settings.checked(engine, settings["operators"], seed, jobs, knowledge).check_variables(space.names)
         self._attach(file, jobs, progress, resolve_engine(engine))
         if file is not None:
             check_storable(resolve_engine(engine))

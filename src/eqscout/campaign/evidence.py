@@ -10,6 +10,7 @@ from eqscout.arrays import Floats
 from eqscout.campaign.log import Action, Log
 from eqscout.campaign.telling import space_of
 from eqscout.design.evidence import Evidence
+from eqscout.search.knowledge import Knowledge
 
 
 def evidence_of(log: Log, pending: Iterable[Mapping[str, float]] = ()) -> Evidence:
@@ -26,6 +27,7 @@ def evidence_of(log: Log, pending: Iterable[Mapping[str, float]] = ()) -> Eviden
         pending=_rows(log, pending),
         error_bars=np.array(bars, dtype=float) if bars and all(bars) else None,
         impossible=places(Action.IMPOSSIBLE),
+        knowledge=Knowledge.from_dict(log.setting("knowledge")),
     )
 
 

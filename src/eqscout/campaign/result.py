@@ -4,12 +4,14 @@ import math
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from eqscout.arrays import Floats
+from eqscout.campaign.naming import Naming
 from eqscout.campaign.recipe import Recipe
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.verdict import Verdict
@@ -18,6 +20,7 @@ from eqscout.formula import Formula
 from eqscout.formula.prediction import Table
 from eqscout.search.checkpoint import Checkpoint
 from eqscout.search.estimate import Constant, Estimate
+from eqscout.search.knowledge import Knowledge
 from eqscout.search.outcome import Entry
 from eqscout.search.problem import Problem
 from eqscout.search.scatter import Noise
@@ -129,6 +132,27 @@ class Result:
     @property
     def constants(self) -> tuple[Constant, ...]:
         """The formula's fitted constants in the order written, each with its standard error."""
+        named = {abs(each.value): each for each in self.named.values()}
+        return tuple(named.get(abs(each.value), each) for each in self._unnamed_constants)
+
+    @property
+    def named(self) -> dict[str, Constant]:
+        """The constants that a template names."""
+        return self.naming.constants
+
+    @property
+    def functions(self) -> dict[str, Formula]:
+        """What each unknown function of a template turned out to be."""
+        return self.naming.functions
+
+    @cached_property
+    def naming(self) -> Naming:
+        if not (self.estimate and self.recipe and self.recipe.knowledge):
+            return Naming()
+        return Naming.of(self.estimate, self._unnamed_constants, Knowledge.from_dict(self.recipe.knowledge))
+
+    @property
+    def _unnamed_constants(self) -> tuple[Constant, ...]:
         constants = self.estimate.constants if self.estimate else ()
         units = next((entry.units for entry in self.front if entry.formula == self.formula), ())
         return (
@@ -213,12 +237,13 @@ class Result:
         """How sure the formula is, as labelled lines of text."""
         if self.noise is None:
             return []
-        lines = []
-        if self.noise.kind != "none":
+        lines = [*self.naming.lines]
+        if self.noise.kind == "none":
+            shown = [*self.named.values(), *(each for each in self.constants if each.unit and not each.name)]
+            lines += [("Constants", each.labelled(f"{each.value:.15g}")) for each in shown]
+        else:
             lines += [("Constants", str(constant)) for constant in self.constants]
             lines.append(("Noise", str(self.noise)))
-        else:
-            lines += [("Constants", f"{each.value:.15g} {each.unit}") for each in self.constants if each.unit]
         lines.append(("Form", "settled" if self.settled else "not settled"))
         lines += [("As good", str(rival)) for rival in self.rivals[:_SHOWN]]
         for label in self.suspects[:_SHOWN]:
@@ -249,11 +274,9 @@ class Result:
             "points": self.n_points,
             "failed": self.failed,
             "candidates": int(self.candidates),
-            "constants": [
-                {name: _finite(number) for name, number in asdict(constant).items() if name != "unit"}
-                | ({} if constant.unit is None else {"unit": constant.unit})
-                for constant in self.constants
-            ],
+            "constants": [_plain(constant) for constant in self.constants],
+            "named": {name: _plain(constant) for name, constant in self.named.items()},
+            "functions": {name: str(formula) for name, formula in self.functions.items()},
             "noise": self.noise and asdict(self.noise),
             "settled": self.settled,
             "rivals": [str(rival) for rival in self.rivals],
@@ -283,6 +306,11 @@ class Result:
         notes = [f"{label.lower()}: {text}" for label, text in self.notes()]
         notes += self.left_out
         return "\n".join([heading, f"{self.status}: {self.reason}", *notes, ", ".join(facts)])
+
+
+def _plain(constant: Constant) -> dict[str, Any]:
+    given = {name: value for name, value in asdict(constant).items() if value is not None}
+    return {name: value if isinstance(value, str) else _finite(value) for name, value in given.items()}
 
 
 def _finite(number: float | None) -> float | None:

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from eqscout.arrays import Floats
 from eqscout.design.values import whole_number
+from eqscout.errors import InputError
 from eqscout.formula.operators import checked_operators
+from eqscout.search.auto import Auto
 from eqscout.search.engine import Engine
+from eqscout.search.guesses import check_against
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.problem import Problem
 from eqscout.search.registry import resolve_engine
@@ -29,7 +32,13 @@ class Settings:
         jobs: int | None,
         knowledge: Knowledge | None = None,
     ) -> "Settings":
-        resolved = resolve_engine(engine)
+        resolved, knowledge = resolve_engine(engine), Knowledge.checked(knowledge)
+        for kind in "own_operators", "template":
+            if getattr(knowledge, kind) and not isinstance(resolved, Auto):
+                raise InputError(
+                    f"The engine {resolved.name!r} cannot use {kind}: it breeds whole formulas from "
+                    "built-in operators, as its paper does. Use the engine 'auto'."
+                )
         return cls(
             resolved,
             resolved.default_operators
@@ -37,8 +46,12 @@ class Settings:
             else checked_operators(operators, resolved.default_operators),
             whole_number("seed", seed, at_least=0),
             None if jobs is None else whole_number("jobs", jobs, at_least=1),
-            Knowledge.checked(knowledge),
+            knowledge,
         )
 
+    def check_variables(self, names: tuple[str, ...]) -> None:
+        check_against(self.knowledge, names, self.operators)
+
     def problem(self, names: tuple[str, ...], inputs: Floats, target: Floats) -> Problem:
+        self.check_variables(names)
         return Problem(names, inputs, target, self.operators, knowledge=self.knowledge)

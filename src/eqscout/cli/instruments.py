@@ -37,11 +37,11 @@ def simulated_instrument(text: str, space: Space, noise: float, seed: int, taken
     return measure
 
 
-def imported_instrument(reference: str) -> Instrument:
+def imported_instrument(reference: str, option: str = "--function") -> Instrument:
     """The function that `MODULE:NAME` or `FILE.py:NAME` names."""
     location, _, name = reference.rpartition(":")
     if not location or not name:
-        raise InputError(f"--function {reference!r} must be MODULE:NAME, as in lab:measure.")
+        raise InputError(f"{option} {reference!r} must be MODULE:NAME, as in lab:measure.")
     module = _import(location)
     found: object = module
     for part in name.split("."):

@@ -26,6 +26,19 @@ def read_knowledge(
     unit: Annotated[
         list[str] | None, _option("NAME=UNIT", "The unit of a variable or the target: v=km/h. Repeatable.")
     ] = None,
+    own_operator: Annotated[
+        list[str] | None,
+        _option(
+            "TEXT", 'An operator of yours: "hill(x,K) = x/(K+x)", or a function as MODULE:NAME. Repeatable.'
+        ),
+    ] = None,
+    guess: Annotated[list[str] | None, _option("TEXT", "A formula to start from. Repeatable.")] = None,
+    template: Annotated[
+        str | None, _option("TEXT", 'The shape of the law, as in "A*exp(-E/T)*f(c)". A, E and f are found.')
+    ] = None,
+    loss: Annotated[
+        str | None, _option("NAME", "squared, absolute or relative. By default the noise is learned.")
+    ] = None,
 ) -> "Knowledge":
     from eqscout.search.knowledge import Knowledge
 
@@ -33,6 +46,10 @@ def read_knowledge(
         max_size=max_size,
         max_nesting=max_nesting,
         never_inside=_nestings(never_inside or []),
+        own_operators=list(map(_operator, own_operator or [])),
+        guesses=guess or (),
+        template=template,
+        loss=loss,  # type: ignore[arg-type]
         units=_units(unit or []),
     )
 
@@ -61,6 +78,14 @@ def _units(texts: list[str]) -> dict[str, str]:
         if units.setdefault(name, unit) != unit:
             raise InputError(f"--unit gives {name!r} two units, {units[name]!r} and {unit!r}.")
     return units
+
+
+def _operator(text: str) -> str | Callable[..., Any]:
+    if "=" in text or ":" not in text:
+        return text
+    from eqscout.cli.instruments import imported_instrument
+
+    return imported_instrument(text, "--own-operator")
 
 
 def _nestings(texts: list[str]) -> dict[str, list[str]]:

@@ -29,7 +29,7 @@ class Appraisal:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return Estimate.of(self.formula, self.problem, self.noise, self.residuals)
+        return Estimate.of(self.formula, self.problem, self.tangent, self.noise, self.residuals)
 
     @cached_property
     def noise_check(self) -> NoiseCheck:

@@ -9,6 +9,7 @@ from eqscout.arrays import Bools, Floats
 from eqscout.design.agreement import agrees
 from eqscout.design.space import Space
 from eqscout.formula import Formula
+from eqscout.search.knowledge import Knowledge
 from eqscout.search.problem import Problem
 
 
@@ -26,6 +27,7 @@ class Evidence:
     """The standard deviation of each value, if the user gave them."""
     impossible: Floats = field(default_factory=lambda: np.empty(0))
     """Settings that cannot be run. Those in `failed` might work another time."""
+    knowledge: Knowledge = field(default_factory=Knowledge)
 
     def __post_init__(self) -> None:
         """Recorded variables take their scale from the readings, and a typical value where they have none."""
@@ -41,7 +43,9 @@ class Evidence:
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.space.names, self.measured, self.values, error_bars=self.error_bars)
+        return Problem(
+            self.space.names, self.measured, self.values, error_bars=self.error_bars, knowledge=self.knowledge
+        )
 
     def first(self, count: int) -> "Evidence":
         return self.without(range(count, len(self.values)))

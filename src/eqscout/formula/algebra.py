@@ -316,6 +316,11 @@ def sums_within(a: Sum) -> Iterator[Sum]:
                 yield from sums_within(inside)
 
 
+def columns_in(a: Sum) -> set[int]:
+    bases = (base for inner in sums_within(a) for product, _ in inner for base, _ in product)
+    return {column for kind, column in bases if kind in VARIABLES}
+
+
 def as_template(a: Sum) -> tuple[str, list[Sum]] | None:
     """The key and the arguments of a formula that is one template, filled in."""
     if len(a) != 1 or len(a[0][0]) != 1:

@@ -21,7 +21,7 @@ MOST_ARGUMENTS = 6
 MOST_CONSTANTS = 20
 MOST_PARTS = 64
 """Distinct variables, constants and operations in a definition or a guess. A program holds twice as many."""
-_LARGEST_TREE = 1000
+LARGEST_TREE = 1000
 
 Bindings = dict[str, Node]
 
@@ -171,8 +171,8 @@ def column_name(argument: Node) -> str:
 
 
 def _within_limits(node: Node, text: str) -> Node:
-    parts = list(islice(walk(node), _LARGEST_TREE + 1))
-    if len(parts) > _LARGEST_TREE or len(set(parts)) > MOST_PARTS:
+    parts = list(islice(walk(node), LARGEST_TREE + 1))
+    if len(parts) > LARGEST_TREE or len(set(parts)) > MOST_PARTS:
         raise InputError(f"{text[:60]!r} is too long: written out, it may have {MOST_PARTS} distinct parts.")
     return node
 

@@ -37,6 +37,9 @@ def constants(subject: Subject) -> Listing:
     else:
         headings = ["value ± standard error", "95% interval"]
         rows = [[typographic(each.with_error()), _interval(each)] for each in result.constants]
+    if result.named:
+        headings = ["name", *headings]
+        rows = [[each.name or "", *row] for row, each in zip(rows, result.constants, strict=True)]
     if all(each.unit is None for each in result.constants):
         return Listing(headings, rows)
     units = (each.unit or "none" for each in result.constants)

@@ -8,17 +8,18 @@ import numpy as np
 
 from eqscout.arrays import Record, Records
 from eqscout.formula.algebra import Sum
+from eqscout.formula.definitions import definition_of
 from eqscout.formula.nodes import Call, walk
+from eqscout.formula.operators import FUNCTIONS
 from eqscout.formula.parser import parse
-from eqscout.formula.syntax import INFIX_OPERATORS
 from eqscout.kernels.constants import linearise, new_workspace
 from eqscout.kernels.program import MAX_LENGTH, new_programs, read_program, write_program
 from eqscout.search.fitter import Fitter
 from eqscout.search.splicing import EDIT, PLACEHOLDERS, summarise, try_edits
 from eqscout.search.translation import Layout, instructions_of
 
-TEMPLATES = new_programs(384)
-_INDICES: dict[str, int] = {}
+_MOST_TEMPLATES = 416
+_FOR_AN_OPERATOR = 24
 _BATCH = 160
 _NO_FEATURES = new_programs(1)
 
@@ -33,14 +34,34 @@ class Template(NamedTuple):
     """Roughly what it adds to the formula's structure."""
 
 
-def template(text: str, constants: int, bits: float) -> Template:
-    """Declare an edit, written in the placeholders of `splicing.PLACEHOLDERS`."""
-    root = parse(text, None)
-    slot = _INDICES.setdefault(text, len(_INDICES))
-    write_program(TEMPLATES[slot], instructions_of(root, {name: i for i, name in enumerate(PLACEHOLDERS)}))
-    used = {node.operator for node in walk(root) if isinstance(node, Call)}
-    arithmetic = {"neg", "inv", "square", *(operator.name for operator in INFIX_OPERATORS.values())}
-    return Template(slot, text, frozenset(used - arithmetic), constants, bits)
+class Templates:
+    """The programs of edits, which compiled code finds by their slots."""
+
+    def __init__(self, own_operators: tuple[str, ...] = ()) -> None:
+        self.programs = new_programs(_MOST_TEMPLATES + _FOR_AN_OPERATOR * len(own_operators))
+        self._slots: dict[str, int] = {}
+        self._own = own_operators
+
+    def declare(self, text: str, constants: int, bits: float) -> Template:
+        """An edit, written in the placeholders of `splicing.PLACEHOLDERS`."""
+        names = {definition_of(key).name: key for key in self._own}
+        root = parse(text, None, lambda name, arguments: Call(names[name], arguments))
+        slot = self._slots.setdefault(text, len(self._slots))
+        write_program(
+            self.programs[slot], instructions_of(root, {name: i for i, name in enumerate(PLACEHOLDERS)})
+        )
+        used = {node.operator for node in walk(root) if isinstance(node, Call)}
+        return Template(slot, text, frozenset(used & {*FUNCTIONS}), constants, bits)
+
+    def extended(self, own_operators: tuple[str, ...]) -> "Templates":
+        """A copy with room for edits that call the user's operators."""
+        copy = Templates(own_operators)
+        copy.programs[: len(self.programs)], copy._slots = self.programs, dict(self._slots)
+        return copy
+
+
+BUILT_IN_TEMPLATES = Templates()
+template = BUILT_IN_TEMPLATES.declare
 
 
 class Edit(NamedTuple):
@@ -72,6 +93,7 @@ class Opened:
 class Editor:
     def __init__(self, fitter: Fitter) -> None:
         self.fitter = fitter
+        self.templates = BUILT_IN_TEMPLATES.programs
         self.fitted = new_workspace(fitter.rows)
         """The values, adjoints, Jacobian and residual of the formula that is open."""
         self._parent = new_programs(1)[0]
@@ -102,7 +124,7 @@ class Editor:
                 self._parent,
                 self.fitted,
                 packed,
-                TEMPLATES,
+                self.templates,
                 features,
                 rows,
                 work,

@@ -16,6 +16,7 @@ from eqscout.search.problem import Problem
 from eqscout.search.region import Region
 from eqscout.search.residuals import Residuals, Tangent
 from eqscout.search.scatter import Noise, learn_noise
+from eqscout.search.spread import as_fitted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,9 +34,14 @@ class Constant:
     high: float
     unit: str | None = None
     """None if no units were given, and empty for a pure number."""
+    name: str | None = None
+    """That which a template gives it."""
 
     def __str__(self) -> str:
-        return f"{self.with_error()} {self.unit}" if self.unit else self.with_error()
+        return self.labelled(self.with_error())
+
+    def labelled(self, number: str) -> str:
+        return " ".join(filter(None, [self.name and f"{self.name} =", number, self.unit]))
 
     def with_error(self) -> str:
         """The error to two digits, and the value to the same place."""
@@ -61,14 +67,16 @@ class Estimate:
     region: Region
 
     @classmethod
-    def of(cls, formula: Formula, problem: Problem, noise: Noise, residuals: Residuals) -> "Estimate":
+    def of(
+        cls, formula: Formula, problem: Problem, tangent: Tangent, noise: Noise, residuals: Residuals
+    ) -> "Estimate":
         """Error bars are widened if the scatter is larger than they say, and never narrowed."""
         is_given = noise.kind in ("error bars", "rounded")
         widening = max(residuals.scale, 1.0) if is_given else 1.0
         return cls(
             formula,
             Noise(noise.kind, noise.floor * widening, noise.share * widening),
-            residuals.spread * widening,
+            as_fitted(formula, tangent, residuals).spread * widening,
             math.inf if is_given and widening == 1 else residuals.freedom,
             problem.names,
             Region.around(problem.inputs),
@@ -77,7 +85,8 @@ class Estimate:
     def for_formula(self, formula: Formula, problem: Problem) -> "Estimate":
         """The same for another formula. `problem` holds the rows that this one was fitted on."""
         defined = problem.take(np.flatnonzero(np.isfinite(formula.predict(problem.table))))
-        other = Estimate.of(formula, defined, *learn_noise(Tangent.of(formula, defined)))
+        tangent = Tangent.of(formula, defined)
+        other = Estimate.of(formula, defined, tangent, *learn_noise(tangent))
         return replace(other, region=self.region)
 
     @property

@@ -22,6 +22,7 @@ from eqscout.search.units.pricing import UnitPrices
 BUILDING_WORK = 1.5e-4
 """To put one formula in canonical form, in units of about a second."""
 _PROBES = 256
+_REWEIGHTINGS = 60
 _THRESHOLD_ROUNDS = 4
 _THRESHOLD_STEPS = 120  # the work of one round, in steps of the compiled fitter
 _STUNTED_WAVE_BITS = 8.0
@@ -73,10 +74,26 @@ class Fitter:
         return math.sqrt(fit_constants(self.program, self.rows, self.work, patience, gain, math.inf))
 
     def fit_fully(self, instructions: list[Instruction], patience: int = 60, gain: float = 1e-7) -> float:
-        """The same, but the thresholds of steps move too."""
+        """The same, but the thresholds of steps move too, and an absolute loss is obeyed."""
         error = self.fit(instructions, patience, gain)
         if error < math.inf and any(code in JUMPS for code, _, _, _ in instructions):
-            return self._with_best_thresholds(error, patience, gain)
+            error = self._with_best_thresholds(error, patience, gain)
+        return self._least_absolute() if self.noise.is_absolute and error < math.inf else error
+
+    def _least_absolute(self) -> float:
+        """Iteratively reweighted least squares. Each round lowers the sum of the sizes of the gaps."""
+        noise, weights = self.noise, self.rows.weights[: self.rows.measured]
+        error = noise.error(self.predictions)
+        try:
+            for _ in range(_REWEIGHTINGS if error > noise.rounding else 0):
+                sizes = np.maximum(np.abs(noise.gaps(self.predictions)), 1e-9 * error)
+                weights[:] = noise.weights * np.sqrt(noise.emphasis * error / sizes)
+                fit_constants(self.program, self.rows, self.work, 3, 1e-12, math.inf)
+                before, error = error, noise.error(self.predictions)
+                if not 0 < error < before * (1 - 1e-7):
+                    break
+        finally:
+            weights[:] = noise.weights
         return error
 
     def _with_best_thresholds(self, error: float, patience: int, gain: float) -> float:

@@ -4,6 +4,7 @@ It is therefore evaluated and differentiated by the same compiled code as everyt
 """
 
 from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 from math import pi
 
@@ -39,7 +40,7 @@ def emit_call(instructions: list[Instruction], key: str, arguments: list[int]) -
 
     for place, (name, argument) in enumerate(zip(definition.parameters, arguments, strict=True)):
         known[Variable(name)] = append(MARK, argument, argument, place)
-    result = emit(_linear_factors_first(key))
+    result = emit(_fitted_body(key))
     return append(MARK, result, result, definition.tag)
 
 
@@ -78,15 +79,18 @@ def _keys_by_tag(definitions: tuple[str, ...]) -> dict[float, str]:
 
 
 @lru_cache(maxsize=256)
-def _linear_factors_first(key: str) -> Node:
+def _fitted_body(key: str) -> Node:
+    return linear_factors_first(definition_of(key).body, definition_of(key).parameters)
+
+
+def linear_factors_first(root: Node, constants: Collection[str]) -> Node:
     """The fitter solves exactly for constants in left factors, so `exp(-k*t)*A` runs as `A*exp(-k*t)`."""
-    definition = definition_of(key)
-    uses = Counter(node.name for node in walk(definition.body) if isinstance(node, Variable))
+    uses = Counter(node.name for node in walk(root) if isinstance(node, Variable))
 
     def linear(node: Node) -> int:
         match node:
             case Variable(name):
-                return name in definition.parameters and uses[name] == 1
+                return name in constants and uses[name] == 1
             case Call("add" | "sub", parts):
                 return sum(map(linear, parts))
             case Call("mul" | "div" | "neg", parts):
@@ -99,4 +103,4 @@ def _linear_factors_first(key: str) -> Node:
                 return call("mul", right, left)
         return node
 
-    return mapped(definition.body, ordered)
+    return mapped(root, ordered)

@@ -28,6 +28,8 @@ class NoiseShape:
     """The standard deviation of each row, if that is known. `knee` is then infinite."""
     emphasis: Floats | float = 1.0
     """From the user's weights, as in `Problem`."""
+    is_absolute: bool = False
+    """The error is the mean size of the gaps, and not their root mean square."""
 
     @cached_property
     def weights(self) -> Floats:
@@ -52,7 +54,8 @@ class NoiseShape:
 
     def for_rows(self, problem: Problem) -> "NoiseShape":
         """The same shape on other rows of the table."""
-        return replace(self, target=problem.target, deviations=problem.error_bars, emphasis=problem.emphasis)
+        bars = problem.error_bars if self.knee == np.inf else None
+        return replace(self, target=problem.target, deviations=bars, emphasis=problem.emphasis)
 
     def is_rounding(self, error: float) -> bool:
         return error <= _CANCELLATION + 4 * self.rounding
@@ -74,6 +77,8 @@ class NoiseShape:
         return 3.0 + misfit_bits(error * self.unit / self._typical / self.knee, rows)
 
     def error(self, predictions: Floats) -> float:
+        if self.is_absolute:
+            return root_mean_square(np.sqrt(np.abs(self.gaps(predictions)) * self.emphasis)) ** 2
         return root_mean_square(self.gaps(predictions))
 
     def gaps(self, predictions: Floats) -> Floats:
@@ -106,11 +111,22 @@ def misfit_bits(share: float, rows: int) -> float:
 
 
 def noise_shapes(problem: Problem) -> list[NoiseShape]:
-    """That of the error bars, or else the shapes worth trying, from constant to proportional."""
+    """That of the user's loss or error bars, or else those worth trying, from constant to proportional."""
     target, bars = problem.target, problem.error_bars
     sizes = np.abs(target[target != 0])
     knees = [np.inf]
-    if bars is None and sizes.size and sizes.max() > _DISTINCT * np.abs(target).min():
+    if problem.knowledge.loss == "relative" and sizes.size:
+        # A zero has no relative error, and counts like the smallest of the other values.
+        knees, bars = (
+            [max(float(sizes.min()), 1e-100 * float(sizes.max())) * (1e-4 if target.all() else 1)],
+            None,
+        )
+    elif (
+        problem.knowledge.loss != "squared"
+        and bars is None
+        and sizes.size
+        and sizes.max() > _DISTINCT * np.abs(target).min()
+    ):
         knees.append(0.3 * float(np.median(sizes)))
         least = 0.3 * max(float(sizes.min()), 1e-100 * float(sizes.max()))
         if np.abs(target).min() < 0.2 * np.median(sizes):
@@ -119,6 +135,12 @@ def noise_shapes(problem: Problem) -> list[NoiseShape]:
     spread = min(NoiseShape(target, knee, 1.0, bars, problem.emphasis).error(middle) for knee in knees)
     unit = spread or float(np.abs(target).max()) or 1.0
     return [NoiseShape(target, knee, unit, bars, problem.emphasis) for knee in knees]
+
+
+def loss_shapes(problem: Problem) -> list[NoiseShape]:
+    """For the final fit and ranking. The search itself is by least squares, even for the absolute loss."""
+    shapes = noise_shapes(problem)
+    return [replace(shapes[0], is_absolute=True)] if problem.knowledge.loss == "absolute" else shapes
 
 
 def root_mean_square(values: Floats) -> float:

@@ -48,7 +48,7 @@ class _Trimmed(NamedTuple):
 
 def find_suspects(formulas: Sequence[Sum], problem: Problem) -> tuple[int, ...]:
     """The rows that the best of the formulas, fitted without them, leaves out."""
-    if problem.rows < _FEWEST_ROWS:
+    if problem.rows < _FEWEST_ROWS or problem.knowledge.loss in ("squared", "relative"):
         return ()
     sampled = problem.sampled_rows(_ROWS)
     sample, trials = problem.take(sampled), []

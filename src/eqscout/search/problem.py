@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from eqscout.arrays import Floats, Ints
+from eqscout.formula.algebra import Sum
 from eqscout.search.columns import Columns
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.rules import Rules
@@ -42,6 +43,8 @@ class Problem:
     knowledge: Knowledge = field(default_factory=Knowledge)
     weights: Floats | None = None
     """Positive. Each multiplies its row's share of the loss."""
+    starts: tuple[Sum, ...] = ()
+    """The guesses and the template with their constants fitted, for an engine to start from."""
     units: Units | None = None
     focus: Focus = Focus()
 
@@ -56,7 +59,11 @@ class Problem:
     @cached_property
     def columns(self) -> Columns:
         """The same for every part of one table, so that a program found on one part fits the others."""
-        return self.whole.columns if self.whole else Columns.of(self.names, self.inputs)
+        return (
+            self.whole.columns
+            if self.whole
+            else Columns.of(self.names, self.inputs, self.knowledge.definitions(self.names))
+        )
 
     @cached_property
     def rules(self) -> Rules:

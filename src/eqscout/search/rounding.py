@@ -18,7 +18,7 @@ def with_rounded_constants(root: Node, fitter: Fitter) -> Node:
     """Fit the tree's constants, then fix them one by one, refitting the rest to make up for each rounding."""
     program = instructions_of(root, {name: index for index, name in enumerate(fitter.columns.names)})
     slots = {value: index for index, (code, _, _, value) in enumerate(program) if code == FREE}
-    error = fitter.fit(program, patience=200, gain=1e-10)
+    error = fitter.fit_fully(program, patience=200, gain=1e-10)
     if error == math.inf:
         return root
     program = read_program(fitter.program)
@@ -31,7 +31,10 @@ def with_rounded_constants(root: Node, fitter: Fitter) -> Node:
             looser = allowed * (1 + 2 / rows)
             fewer, shorter = _fewest_digits(program, slot, 1, looser, fitter)
             if fewer <= digits - 3:
-                kept, allowed = shorter, max(allowed, fitter.fit(shorter) * (1 + 0.5 * _CHI_SQUARE / rows))
+                kept, allowed = (
+                    shorter,
+                    max(allowed, fitter.fit_fully(shorter) * (1 + 0.5 * _CHI_SQUARE / rows)),
+                )
         program = kept
     return with_constants(root, {size: program[slot][3] for size, slot in slots.items()})
 
@@ -48,7 +51,7 @@ def _fewest_digits(
     kept = fixed_at(value)
     while low < high:
         digits = (low + high) // 2
-        if fitter.fit(fixed_at(rounded(value, digits)), patience=10, gain=1e-10) <= allowed:
+        if fitter.fit_fully(fixed_at(rounded(value, digits)), patience=10, gain=1e-10) <= allowed:
             high, kept = digits, read_program(fitter.program)
         else:
             low = digits + 1

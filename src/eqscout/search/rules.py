@@ -1,12 +1,14 @@
 """The one test of which formulas are allowed."""
 
-from eqscout.formula.algebra import Sum, sums_within
-from eqscout.formula.nodes import Call, Node, walk
-from eqscout.formula.operators import FUNCTIONS
+from eqscout.formula.algebra import Sum, as_template, columns_in, sums_within
+from eqscout.formula.calls import is_packed
+from eqscout.formula.nodes import Node, Variable, substituted
 from eqscout.formula.presentation import present
+from eqscout.formula.readability import reading_effort
 from eqscout.search.columns import Columns
 from eqscout.search.description import Structure, expressible
 from eqscout.search.knowledge import Knowledge
+from eqscout.search.limits import Limits
 
 _SPARE_PARTS = 6
 
@@ -20,43 +22,48 @@ class Rules:
     def __init__(self, operators: tuple[str, ...], knowledge: Knowledge, columns: Columns) -> None:
         self.operators = expressible(operators)
         self._written_with, self._knowledge, self._columns = operators, knowledge, columns
-        self._never_inside = dict(knowledge.never_inside)
-        self._limits_nesting = knowledge.max_nesting is not None or bool(self._never_inside)
-        self._is_limited = self._limits_nesting or knowledge.max_size is not None
+        self._limits, self._template = Limits(knowledge), columns.template
+        unknowns = self._template.unknowns if self._template else ()
+        self._own_columns = [set(columns.of_unknown(name)) for name in unknowns]
+        self._expressions: dict[Node, Node] = {
+            Variable(name): node for name, node in columns.expressions.items()
+        }
 
     def admits(self, formula: Sum, structure: Structure, also: frozenset[str] = frozenset()) -> bool:
         """Quick enough to ask of every formula. `also` holds operators to put up with."""
         if not (structure.operators <= self.operators or structure.operators - also <= self.operators):
+            return False
+        if self._template and not self._keeps_to_the_template(formula):
             return False
         most = self._knowledge.max_size
         return most is None or _parts(formula) <= most + _SPARE_PARTS
 
     def allows(self, formula: Sum) -> bool:
         """Whether a formula that is admitted may be shown to the user."""
-        return not self._is_limited or self.obeys_limits(self.written(formula))
+        return not self._limits or self.obeys_limits(self.written(formula))
 
     def written(self, formula: Sum) -> Node:
         """The formula as the user would see it."""
-        return present(formula, self._columns.spellings, self._written_with)
+        root = present(formula, self._columns.spellings, self._written_with)
+        return substituted(root, self._expressions) if self._expressions else root
+
+    def effort(self, formula: Sum) -> float:
+        """That of reading it. Of a template, only the unknown functions have more than one spelling."""
+        root = self.written(formula)
+        return sum(map(reading_effort, (self._template and self._template.match(root)) or [root]))
 
     def obeys_limits(self, root: Node) -> bool:
-        most = self._knowledge.max_size
-        if most is not None and sum(1 for _ in walk(root)) > most:
-            return False
-        return not self._limits_nesting or self._nests_well(root, ())
+        return self._limits.hold_for(root)
 
-    def _nests_well(self, node: Node, around: tuple[str, ...]) -> bool:
-        if not isinstance(node, Call):
-            return True
-        if node.operator in FUNCTIONS:
-            if len(around) == self._knowledge.max_nesting:
-                return False
-            if any(node.operator in self._never_inside.get(outer, ()) for outer in around):
-                return False
-            around = (*around, node.operator)
-        return all(self._nests_well(argument, around) for argument in node.arguments)
+    def _keeps_to_the_template(self, formula: Sum) -> bool:
+        if not (filled := as_template(formula)):
+            return False
+        unknowns = filled[1][len(filled[1]) - len(self._own_columns) :]
+        return all(columns_in(part) <= own for part, own in zip(unknowns, self._own_columns, strict=True))
 
 
 def _parts(formula: Sum) -> int:
-    """Its terms and factors. Each takes at least one symbol to write."""
-    return sum(len(product) + 1 for inner in sums_within(formula) for product, _ in inner)
+    """Its terms and factors. Each takes about a symbol to write, or more."""
+    return sum(
+        len(product) + 1 for inner in sums_within(formula) if not is_packed(inner) for product, _ in inner
+    )

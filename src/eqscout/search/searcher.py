@@ -23,6 +23,7 @@ from eqscout.search.outliers import find_suspects
 from eqscout.search.pool import Pool
 from eqscout.search.problem import Focus, Problem
 from eqscout.search.selection import TIDIED_ROWS, rank_formulas
+from eqscout.search.starts import starting_formulas
 from eqscout.search.translation import sums_of
 from eqscout.search.units.searching import search_with_units
 from eqscout.search.units.sharing import InGroups
@@ -58,9 +59,14 @@ def search(
         again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs)
         return search_with_units(again, problem, engine, known, time_limit, effort, progress)
     with running_clock() as clock:
+        template = problem.columns.template
+        is_given = template is not None and not template.unknowns
+        if effort or is_given or not known:
+            starts = starting_formulas(problem, seed, lambda: clock.seconds() > (time_limit or math.inf) / 2)
+            problem = replace(problem, starts=tuple(starts)) if starts else problem
         hunt = _Hunt(problem, known, suspects, state)
         interrupted = False
-        if effort and problem.columns.varying and np.ptp(problem.target) > 0:
+        if effort and not is_given and problem.columns.varying and np.ptp(problem.target) > 0:
             reserve = 0.25 + 4e-4 * min(problem.rows, TIDIED_ROWS)
             searching = time_limit and time_limit - min(0.15 * time_limit, reserve)
             try:
@@ -85,7 +91,7 @@ class _Hunt:
         self, problem: Problem, known: Sequence[Formula], suspects: Sequence[int], state: State | None
     ) -> None:
         self._problem, self._state = problem, state
-        self._known = sums_of(known, problem.columns)
+        self._known = [*sums_of(known, problem.columns), *problem.starts]
         still = find_suspects(self._known[:_REVIEWERS], problem) if suspects else ()
         self._suspects = tuple(row for row in still if row in suspects)
         self._pool = Pool.scored(new_programs(0), problem.sample(1))
@@ -178,6 +184,8 @@ class _Hunt:
 
     def outcome(self, clock: Clock, deadline: float, interrupted: bool) -> Outcome:
         if not (ranking := self._ranking(clock, deadline)):
+            if (known := self._problem.knowledge).template or known.max_size:
+                raise InputError(f"No formula was found that agrees with {known}. Loosen that.")
             raise InputError("The target's values are too large or too small to work with. Change its unit.")
         return Outcome(
             ranking[0],

@@ -7,10 +7,9 @@ import numpy as np
 
 from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, constant
-from eqscout.formula.readability import reading_effort
 from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
-from eqscout.search.noise import noise_shapes, root_mean_square
+from eqscout.search.noise import loss_shapes, root_mean_square
 from eqscout.search.outcome import Entry
 from eqscout.search.patterns import find_pattern
 from eqscout.search.problem import FITTED_ROWS, Problem
@@ -39,7 +38,7 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
     """
     fitted_on = problem.sample(FITTED_ROWS)
     tidied_on = fitted_on.sample(TIDIED_ROWS)
-    shapes = noise_shapes(fitted_on)
+    shapes = loss_shapes(fitted_on)
     fitters = [Fitter(tidied_on, shape.for_rows(tidied_on)) for shape in shapes]
     settled = _settle(formulas, fitters, overdue)
     chosen = _choose_noise(
@@ -50,7 +49,7 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
 
     def most_readable(forms: list[Candidate]) -> Candidate:
         """Several forms of one function have one price, that of the first."""
-        easiest = min(forms, key=lambda form: reading_effort(_presented(form, problem).root))
+        easiest = min(forms, key=lambda form: problem.rules.effort(form.formula))
         return forms[0]._replace(formula=easiest.formula)
 
     shortlist = _shortlist(settled[chosen])
@@ -128,7 +127,7 @@ def _with_learned_noise(leader: Candidate, fitter: Fitter) -> Fitter:
     """Weights from what the leader predicts. Those from measured values favour rows that came out low."""
     problem = fitter.problem
     tangent = Tangent.of(_presented(leader, problem), problem)
-    if problem.error_bars is not None or not np.isfinite(tangent.predicted).all():
+    if problem.knowledge.loss or problem.error_bars is not None or not np.isfinite(tangent.predicted).all():
         return fitter
     deviations = learn_noise(tangent)[1].deviations
     return Fitter(problem, replace(fitter.noise, knee=np.inf, deviations=deviations))

@@ -12,6 +12,7 @@ from eqscout.formula.algebra import VARIABLES
 from eqscout.kernels.rows import aligned_zeros
 from eqscout.search.auto.features import new_table, plain_features, shaped_features
 from eqscout.search.auto.gains import JITTER, PICK, PICKS, rank_gains
+from eqscout.search.auto.requested_features import requested_features
 from eqscout.search.editor import Edit, Editor, Opened, template
 
 # By the power m of the first-order change u + c*g*u**m, with the p that gives c = 1.
@@ -67,9 +68,12 @@ class Additions:
         self._editor, self._random, self._operators = editor, random, operators
         fitter = editor.fitter
         self.plain = plain_features(fitter, active, operators, random)
+        self.requested = requested_features(fitter, active, random)
+        self._shaped = range(1, 1 + len(active))
         self._libraries = [
             self.plain,
             *(shaped_features(fitter, column, operators) for column in active),
+            *filter(None, [self.requested]),
         ]
         self._offsets = np.cumsum([0, *map(len, self._libraries)]).tolist()
         self.programs = np.concatenate([library.programs for library in self._libraries])
@@ -102,8 +106,12 @@ class Additions:
 
     def _options(self, opened: Opened, visits: int) -> Iterator[_Option]:
         sites = _sites(opened, self._random)
-        packed, shaped = np.array(sites), range(1, len(self._libraries))
-        for index in [0, *self._random.sample(shaped, min(len(shaped), 2))]:
+        packed, shaped = np.array(sites), self._shaped
+        for index in [
+            0,
+            *self._random.sample(shaped, min(len(shaped), 2)),
+            *range(shaped.stop, len(self._libraries)),
+        ]:
             library = self._libraries[index]
             # Each library is measured against its own simplest, since more constants mean another queue.
             extra_bits = library.bits - library.bits.min(initial=np.inf)

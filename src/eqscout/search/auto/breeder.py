@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from eqscout.formula.algebra import GROUP, VARIABLES, Product, Sum, constant, sums_within
+from eqscout.formula.algebra import GROUP, Sum, columns_in, constant
 from eqscout.kernels.random import Generator
 from eqscout.search.auto.evolution import BROOD
 from eqscout.search.auto.findings import Findings
@@ -95,7 +95,7 @@ def _known_factor(findings: Findings, numerator_only: bool, random: Random) -> t
     if not products:
         return constant(1.0), set()
     leaders, product = products[:12], products[int(random.random() ** 3 * len(products))]
-    columns = [_columns_of((factor,)) for factor in product]
+    columns = [columns_in((((factor,), 1.0),)) for factor in product]
     kept, separate = [], set[int]()
     for index, (base, exponent) in enumerate(product):
         alone = not any(columns[index] & other for place, other in enumerate(columns) if place != index)
@@ -108,8 +108,3 @@ def _known_factor(findings: Findings, numerator_only: bool, random: Random) -> t
                 kept.append((base, float(whole)))
             separate |= columns[index] if alone else set()
     return ((tuple(kept), 1.0),), separate
-
-
-def _columns_of(product: Product) -> set[int]:
-    bases = (base for inner in sums_within(((product, 1.0),)) for factors, _ in inner for base, _ in factors)
-    return {column for kind, column in bases if kind in VARIABLES}

@@ -25,7 +25,7 @@ _POWERS = (1.0, -1.0, 2.0, 0.5, -2.0, 3.0, -0.5, 4.0)
 _RANDOM_MONOMIALS = 64
 
 
-class _Family(NamedTuple):
+class Family(NamedTuple):
     """Features that differ only in their constants."""
 
     programs: Records
@@ -49,12 +49,22 @@ class Features:
     def __len__(self) -> int:
         return len(self.programs)
 
+    def most_like_the_target(self, fitter: Fitter) -> Records:
+        """The best of each family by its correlation, the best first."""
+        weights = fitter.rows.weights[:, None]
+        both = np.column_stack([self.table[:, : len(self)], fitter.rows.target]) * weights
+        level = weights / np.abs(weights).max()
+        both -= level * (level.T @ both) / (level.T @ level)
+        likeness = np.abs(both[:, -1] @ both[:, :-1]) / (np.linalg.norm(both[:, :-1], axis=0) + 1e-300)
+        order = np.argsort(-likeness, kind="stable")
+        return self.programs[order[np.sort(np.unique(self.family[order], return_index=True)[1])]]
+
 
 def new_table(fitter: Fitter, features: int) -> Floats:
     return aligned_zeros(len(fitter.rows.target), WIDTH * math.ceil(features / WIDTH))
 
 
-def _collect(families: list[_Family], fitter: Fitter) -> Features:
+def collect(families: list[Family], fitter: Fitter) -> Features:
     programs = np.concatenate([family.programs for family in families] or [new_programs(0)])
     number = np.repeat(np.arange(len(families)), [len(family.programs) for family in families])
     values = predict(programs, fitter.inputs)
@@ -75,7 +85,7 @@ def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str],
     """Features with no constant: 1, powers and logarithms of each column, and products of the active ones."""
     bases = fitter.columns.bases
     products: list[Product] = [()]
-    for column in fitter.columns.varying:
+    for column in active if fitter.columns.template else fitter.columns.varying:
         base = bases[column]
         itself = ((((base, 1.0),), 1.0),)
         powers = _POWERS if column in active else _POWERS[:2]
@@ -110,8 +120,8 @@ def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str],
             angle = bool(factors) and all(
                 abs(times) == 1 and base[0] in (GROUP, *VARIABLES) for base, times in factors
             )
-            families.append(_Family(programs, 0, structure.bits, angle))
-    return _collect(families, fitter)
+            families.append(Family(programs, 0, structure.bits, angle))
+    return collect(families, fitter)
 
 
 def shaped_features(fitter: Fitter, column: int, operators: frozenset[str]) -> Features:
@@ -121,7 +131,7 @@ def shaped_features(fitter: Fitter, column: int, operators: frozenset[str]) -> F
         for text, needs, bits, settings in _shapes(fitter.inputs[:, column])
         if set(needs.split()) <= operators
     ]
-    return _collect(families, fitter)
+    return collect(families, fitter)
 
 
 def _shapes(x: Floats) -> Iterator[tuple[str, str, float, Sequence[tuple[float, float, float]]]]:
@@ -160,7 +170,7 @@ def _shapes(x: Floats) -> Iterator[tuple[str, str, float, Sequence[tuple[float, 
     yield "sin(p*(x - r) + q)", "sin", 12, waves
 
 
-def _family(text: str, column: int, settings: Sequence[tuple[float, float, float]], bits: float) -> _Family:
+def _family(text: str, column: int, settings: Sequence[tuple[float, float, float]], bits: float) -> Family:
     programs, constants = np.repeat(_shape_program(text), len(settings)), 0
     model = _shape_program(text)[0]
     for i in np.flatnonzero(model["code"][: model["length"]] == VARIABLE):
@@ -171,7 +181,7 @@ def _family(text: str, column: int, settings: Sequence[tuple[float, float, float
             programs["code"][:, i] = FIXED if placeholder == "r" else FREE
             programs["value"][:, i] = [setting["pqr".index(placeholder)] for setting in settings]
             constants += placeholder != "r"
-    return _Family(programs, constants, bits)
+    return Family(programs, constants, bits)
 
 
 @cache

@@ -1,5 +1,6 @@
 """One island of `auto`: read-outs and growth take turns, and growth starts afresh at growing intervals."""
 
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -18,6 +19,7 @@ from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter
 from eqscout.search.noise import noise_shapes
 from eqscout.search.problem import Problem
+from eqscout.search.starts import another_start
 from eqscout.search.tidy import Tidier
 
 _SLICE = 0.03
@@ -58,7 +60,7 @@ class _Restart:
 
     def take_turn(self) -> None:
         growth, before = self.growth, self.growth.work + self.keeper.tidier.work
-        grows = self._grown < self._share * self.work
+        grows = self._share == 1 or self._grown < self._share * self.work
         if grows:
             growth.take_turn()
         else:
@@ -121,14 +123,27 @@ class AutoIsland:
         editor, fitter = self._editors[shape], self.fitters[shape]
         active = active_columns(fitter, self.shared, random)
         taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if self._restarts else Taste()
+        if template := fitter.columns.template:
+            taste = replace(taste, most_constants=taste.most_constants + max(len(template.constants) - 2, 0))
         keeper = _Keeper(self.findings[shape], self._tidiers[shape], taste.expects_noise)
         growth = Growth(editor, active, self._operators, taste, random, keeper.add)
-        table = fitter.inputs, fitter.noise.target, [fitter.columns.bases[column] for column in active]
-        seeds = [*power_laws(*table), *polynomials(*table)]
+        seeds = self._seeds(fitter, active)
         # Most restarts begin from nothing, or they would all be drawn to the same formulas.
         if self._restarts == 0 or self._restarts % _WARM_EVERY == _WARM_EVERY - 1:
             seeds += [found.formula for found in self.shared] or self._warm
+            seeds += fitter.problem.starts
         for formula in seeds:
             growth.offer(formula)
         self._breeder.move_to(fitter, active)
-        return _Restart(growth, self._breeder, keeper, _GROWTH_SHARES.get(len(active), _LEAST_GROWTH_SHARE))
+        # Read-outs look at the target as a whole, and so cannot keep to a template.
+        share = 1.0 if template else _GROWTH_SHARES.get(len(active), _LEAST_GROWTH_SHARE)
+        return _Restart(growth, self._breeder, keeper, share)
+
+    def _seeds(self, fitter: Fitter, active: list[int]) -> list[Sum]:
+        if not fitter.columns.template:
+            table = fitter.inputs, fitter.noise.target, [fitter.columns.bases[column] for column in active]
+            return [*power_laws(*table), *polynomials(*table)]
+        before = fitter.work_done
+        seeds = another_start(fitter, np.random.default_rng(self._random.getrandbits(32)))
+        self.work += fitter.work_done - before
+        return [*seeds, *fitter.problem.starts]

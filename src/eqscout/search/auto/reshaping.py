@@ -1,7 +1,8 @@
 """Edits that bend or replace a part of a formula, chosen by screening."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
+from itertools import product
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -14,8 +15,9 @@ from eqscout.kernels.program import MAX_LENGTH, VARIABLE, new_programs
 from eqscout.search.auto import shapes
 from eqscout.search.auto.features import Features
 from eqscout.search.auto.gains import JITTER
+from eqscout.search.auto.requested_shapes import Moves, requested_moves
 from eqscout.search.auto.screening import PROBE, SCREENED, VARIANT, screen
-from eqscout.search.editor import TEMPLATES, Edit, Editor, Opened
+from eqscout.search.editor import Edit, Editor, Opened
 
 LONGEST_PROGRAM = 80
 """The rows of values past this hold features, where a template can read them."""
@@ -44,12 +46,12 @@ class _Catalogue(NamedTuple):
     ranges: dict[shapes.Family, tuple[int, int]]
 
 
-@cache
-def _catalogue(operators: frozenset[str]) -> _Catalogue:
+@lru_cache(maxsize=16)
+def _catalogue(operators: frozenset[str], requested: tuple[shapes.Family, ...]) -> _Catalogue:
     allowed: list[shapes.Shape] = []
     variants: list[tuple[int, int, float, float, float]] = []
     ranges = {}
-    for family in shapes.FAMILIES:
+    for family in (*shapes.FAMILIES, *requested):
         start = len(variants)
         for shape in family.shapes:
             if shape.template.functions <= operators or (family is shapes.POWERS and "pow" in operators):
@@ -67,7 +69,10 @@ class Reshaper:
         self, editor: Editor, plain: Features, active: list[int], operators: frozenset[str], random: Random
     ) -> None:
         self._editor, self._random, self._plain = editor, random, plain
-        self._catalogue = _catalogue(operators)
+        self._moves = requested_moves(operators, editor.fitter.columns.own_operators)
+        self._catalogue = _catalogue(operators, self._moves[1:] if self._moves else ())
+        if self._moves:
+            editor.templates = self._moves.templates
         self._features: dict[int, int] = {}
         programs = plain.programs
         bare = (
@@ -75,13 +80,18 @@ class Reshaper:
             & (programs["code"][:, 0] == VARIABLE)
             & np.isin(programs["left"][:, 0], active)
         )
-        for row, feature in enumerate(np.flatnonzero(bare).tolist(), LONGEST_PROGRAM):
-            self._load(row, feature)
+        self._variables = np.flatnonzero(bare).tolist()[: _WAVE_ROWS.start - LONGEST_PROGRAM]
+        self.load_variables()
         self._variable_rows = list(self._features)
         self._results = np.empty(2048, SCREENED)
         self._draft, self._place = new_programs(1)[0], np.empty(MAX_LENGTH, np.int64)
         self._chance = np.random.default_rng(random.getrandbits(32))
         self.work = 0.0
+
+    def load_variables(self) -> None:
+        """Needed again after another reshaper has used the editor."""
+        for row, feature in enumerate(self._variables, LONGEST_PROGRAM):
+            self._load(row, feature)
 
     def propose(self, opened: Opened, visits: int) -> list[Edit]:
         """The edits that screen best, with more chance at each later visit."""
@@ -94,6 +104,7 @@ class Reshaper:
                     *self._factors(opened),
                     *self._products(opened),
                     *self._waves(opened),
+                    *(self._requested(opened, self._moves) if self._moves else ()),
                 ]
             )
         )
@@ -103,7 +114,13 @@ class Reshaper:
         )
         room = self._draft, self._place, editor.fitter.work.values
         count = screen(
-            editor.fitted, opened.constants, packed, catalogue.variants, TEMPLATES, *room, self._results
+            editor.fitted,
+            opened.constants,
+            packed,
+            catalogue.variants,
+            editor.templates,
+            *room,
+            self._results,
         )
         results = self._results[:count]
         variants = catalogue.variants[results["variant"]]
@@ -183,6 +200,24 @@ class Reshaper:
             ):
                 self._load(row, feature)
                 yield _Probe(shapes.WAVES, opened.layout.sums[-1].node, row, 1 / self._plain.scale[feature])
+
+    def _requested(self, opened: Opened, moves: Moves) -> Iterator[_Probe]:
+        layout, values = opened.layout, self._editor.fitted.values
+        terms = [term.node for term in layout.terms]
+        parts = {*(site.node for site in layout.sums), *terms, *(factor.base for factor in layout.factors)}
+        varying = [node for node in sorted(parts) if opened.least[node] < opened.greatest[node]]
+        for node in self._some(varying, _BENT_PARTS):
+            yield _Probe(moves.bends, node, node, 1 / opened.reach(node))
+            yield _Probe(moves.levels, node, node, opened.reach(node))
+        rows = [
+            *self._variable_rows,
+            *(row for row in _WAVE_ROWS if row in self._features and opened.error > _FAR_OFF),
+        ]
+        reaches = {row: float(np.abs(values[row]).max()) or 1.0 for row in rows}
+        for node, row in self._some(list(product(varying, rows)), _BENT_PARTS):
+            yield _Probe(moves.pairs, node, row, opened.reach(node) / reaches[row])
+        for node, row in self._some(list(product(terms, rows)), _BENT_PARTS):
+            yield _Probe(moves.factors, node, row, 1 / reaches[row])
 
     def _load(self, row: int, feature: int) -> None:
         self._features[row] = ~feature

@@ -1,0 +1,119 @@
+"""Where a search starts from: the user's guesses and template, with their constants fitted."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+
+import numpy as np
+
+from eqscout.errors import InputError
+from eqscout.formula import Formula
+from eqscout.formula.algebra import Sum
+from eqscout.formula.definitions import Definition, mapped, names_in
+from eqscout.formula.nodes import Integer, Node, Variable, call, is_fitted, substituted
+from eqscout.formula.parser import parse
+from eqscout.kernels.rows import BLOCK
+from eqscout.search.cold_start import fitted_from_cold
+from eqscout.search.fitter import Fitter
+from eqscout.search.guesses import guess_trees
+from eqscout.search.noise import noise_shapes
+from eqscout.search.problem import Problem
+from eqscout.search.translation import Freedom, sums_of
+
+_BATCHES_FOR_A_CONSTANT = 4
+_BATCHES_FOR_A_STAND_IN = 3
+# What may stand in for an unknown function of x while the named constants are found, and what that needs.
+_STAND_INS = {
+    "1": "",
+    "x**p": "pow",
+    "1 + p*x": "add",
+    "x": "",
+    "exp(p*x)": "exp",
+    "1 + p*x + q*x**2": "add square",
+    "x/(p + x)": "add div",
+}
+_FIRST_STAND_INS = 4
+
+
+def starting_formulas(problem: Problem, seed: np.random.SeedSequence, hurry: Callable[[], bool]) -> list[Sum]:
+    """The best first."""
+    template, guesses = problem.columns.template, guess_trees(problem.knowledge, problem.names)
+    if not (template or guesses):
+        return []
+    _check_arguments(problem)
+    sample, generator = problem.sample(BLOCK), np.random.default_rng(seed.generate_state(4))
+    shapes, found = noise_shapes(sample), []
+    for shape in shapes[:: max(len(shapes) - 1, 1)]:  # Constant noise, and the most nearly proportional.
+        fitter = Fitter(sample, shape)
+        for tree, batches in _trials(fitter, guesses):
+            if not (found and hurry()):
+                formulas = _from_cold(tree, fitter, generator, batches, hurry)
+                found += [fitter.settle(each, freedom) for each in formulas for freedom in Freedom]
+    ranked = sorted(filter(None, found), key=lambda candidate: candidate.bits)
+    if template and not ranked:
+        raise InputError(
+            f"No values were found for the constants of {problem.knowledge.template!r} at which it is finite "
+            "on every row. Look for a root or a logarithm of a negative number, or give a guess with values."
+        )
+    return list({(each.structure.key, f"{each.error:.3g}"): each.formula for each in ranked}.values())
+
+
+def another_start(fitter: Fitter, generator: np.random.Generator) -> list[Sum]:
+    """The template fitted afresh, since its constants may have settled on a wrong frequency or peak."""
+    template = fitter.columns.template
+    assert template
+    texts = [str(generator.choice(_stand_ins(fitter))) for _ in template.unknowns]
+    return _from_cold(_filled(template, texts), fitter, generator, _BATCHES_FOR_A_STAND_IN, bool)
+
+
+def _trials(fitter: Fitter, guesses: list[Node]) -> Iterator[tuple[Node, int]]:
+    def with_batches(tree: Node) -> tuple[Node, int]:
+        return tree, _BATCHES_FOR_A_CONSTANT * len(set(names_in(tree)) - set(fitter.problem.names))
+
+    for guess in guesses:
+        yield with_batches(guess)
+        # The numbers in it may be far off.
+        if (nameless := _without_values(guess)) != guess:
+            yield with_batches(nameless)
+    if (template := fitter.columns.template) and not template.unknowns:
+        yield with_batches(template.body)
+    elif template:
+        for text in _stand_ins(fitter)[:_FIRST_STAND_INS]:
+            yield _filled(template, [text] * len(template.unknowns)), _BATCHES_FOR_A_STAND_IN
+
+
+def _without_values(guess: Node) -> Node:
+    def named(node: Node) -> Node:
+        if not is_fitted(node):
+            return node
+        return call("neg", Variable(f" {-node.value}")) if node.value < 0 else Variable(f" {node.value}")
+
+    return mapped(guess, named)
+
+
+def _from_cold(
+    tree: Node, fitter: Fitter, generator: np.random.Generator, batches: int, hurry: Callable[[], bool]
+) -> list[Sum]:
+    fitted = fitted_from_cold(tree, fitter, generator, batches, hurry)
+    return sums_of([Formula(fitted)], fitter.columns) if fitted else []
+
+
+def _stand_ins(fitter: Fitter) -> list[str]:
+    return [text for text, needs in _STAND_INS.items() if {*needs.split()} <= fitter.problem.rules.operators]
+
+
+def _filled(template: Definition, texts: list[str]) -> Node:
+    """Each unknown function as a constant times a stand-in for each of its arguments."""
+    unknowns: list[Node] = []
+    for (name, arguments), text in zip(template.unknowns.items(), texts, strict=True):
+        product: list[Node] = [Variable(f" {name}")]
+        for place, argument in enumerate(arguments):
+            own: dict[Node, Node] = {Variable(c): Variable(f" {name} {c}{place}") for c in "pq"}
+            product.append(substituted(parse(text), own | {Variable("x"): argument}))
+        unknowns.append(reduce(lambda a, b: a if b == Integer(1) else call("mul", a, b), product))
+    return template.applied([*map(Variable, template.constants), *unknowns])
+
+
+def _check_arguments(problem: Problem) -> None:
+    for name, expression in problem.columns.expressions.items():
+        if not np.isfinite(Formula(expression).predict(problem.table)).all():
+            raise InputError(f"The template's argument {name} is not a finite number on every row.")
