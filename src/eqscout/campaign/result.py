@@ -68,7 +68,7 @@ class Result:
     suspects: tuple[Hashable, ...] = ()
     """The labels of the rows of `points` that look like outliers. No fit and no error includes them."""
     points_to_separate: int | None = None
-    """About how many more measurements would tell a confirmed formula from a rival, if 20 or fewer would."""
+    """About how many more measurements would tell a confirmed formula from a rival, if 30 or fewer would."""
     error_bars: Floats | None = None
     """One for each row of `points`, if they were given. NaN where a measurement failed."""
     left_out: tuple[str, ...] = ()

@@ -126,7 +126,7 @@ def _after_a_miss(before: Standing, now: Standing, evidence: Evidence, search: S
 
 def _searched(now: Standing, search: Search, effort: float, known: list[Formula]) -> Standing:
     before = now.outcome
-    found = search(state=before.state, known=known, suspects=before.suspects, effort=effort)
+    found = search(state=before.state, known=known, suspects=before.suspects, effort=effort, noisy=effort < 1)
     if not effort:
         return replace(now, outcome=replace(found, pool=before.pool))
     return replace(now, outcome=found, candidates=now.candidates + found.candidates, searched=now.measured)

@@ -26,7 +26,7 @@ _SETTING_ERROR = 0.01
 _SPARE_POINTS = 12
 _MOST_UNCERTAINTY = 0.5
 _WORTH_MEASURING = 2.0  # nats against a rival
-_COSTS = (1, 2, 3, 5, 8, 12, 20)
+_COSTS = (1, 2, 3, 5, 8, 12, 20, 30)
 _A_FEW = 3
 
 

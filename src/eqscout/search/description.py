@@ -68,7 +68,7 @@ class _Reader:
     def __init__(self, column_bits: list[float]) -> None:
         self.column_bits = column_bits
         self.bits = self.oddness = 0.0
-        self.depth = self.ties = self.exact_coefficients = 0
+        self.depth = self.brackets = self.ties = self.exact_coefficients = 0
         self.fitted: set[float] = set()
         self.bases: dict[Base, int] = {}
         self.operators: set[str] = set()
@@ -107,9 +107,9 @@ class _Reader:
             self.bits += OPERATORS[kind].cost + _NESTING_BITS * self.depth if nests else _GROUP_BITS
             self.exact_coefficients -= not nests or kind in SCALE_FREE or (kind == "log" and len(inside) == 1)
             self.oddness += _ODD_FUNCTIONS.get(kind, 0.0)
-            self.depth += nests
+            self.depth, self.brackets = self.depth + nests, self.brackets + 1
             self.bases[base] = hash((_KINDS[kind], self.read(inside), 3))
-            self.depth -= nests
+            self.depth, self.brackets = self.depth - nests, self.brackets - 1
             self.operators.add(kind)
         return self.bases[base]
 
@@ -134,7 +134,7 @@ class _Reader:
 
     def _exponent(self, exponent: float, kind: str) -> float:
         if exponent != 1:
-            self.oddness += _oddness_of_power(abs(exponent), kind, self.depth)
+            self.oddness += _oddness_of_power(abs(exponent), kind, self.depth, self.brackets > 0)
         if exponent < 0:
             self.bits += 0.5
             self.operators.add("div")
@@ -158,13 +158,18 @@ class _Reader:
 
 
 @lru_cache(maxsize=1024)
-def _oddness_of_power(size: float, kind: str, depth: int) -> float:
-    """Bits for raising a base of this kind, inside `depth` functions, to plus or minus `size`."""
+def _oddness_of_power(size: float, kind: str, depth: int, enclosed: bool) -> float:
+    """Bits for raising a base of this kind, inside `depth` functions, to plus or minus `size`.
+
+    A base is `enclosed` in any brackets, those of a function included.
+    """
     if size == 1:
         return 2.0 if kind in _ODD_FUNCTIONS or kind in ("sin", "cos") else 0.0
     bits = 3.0 if depth and size % 1 else 0.0
     if exact(size) and size not in _COMMON_POWERS:
         bits += 2.0 if size in _RARE_POWERS else 5.0
+    if kind in VARIABLES and enclosed and exact(size) and size not in (0.5, 2):
+        bits += 3.0
     if kind == GROUP:
         return bits + (0.0 if size in (0.5, 2) else 2.0)
     return bits + (0.0 if kind in VARIABLES else 1.0 if size == 2 else 5.0)

@@ -18,7 +18,6 @@ from eqscout.search.smoothing import smoothed
 _RIVALS = 8
 _NEIGHBOURS = 4
 _MOST_COMPARED = 4096
-_MOSTLY_MISFIT = 0.5
 _FAINT = 1e-3  # noise below this share of the target's spread does not hinder a search
 _QUIET_ROWS = 48
 _QUIET_ROWS_FOR_A_CONSTANT = 10
@@ -39,18 +38,20 @@ def review_rows(formulas: Sequence[Formula], problem: Problem) -> Review:
     noise, residuals = learn_noise(tangent)
     if noise.kind == "none" or not np.isfinite(residuals.gaps).all():
         return Review()
-    misfit = _misfit_share(tangent.problem.inputs, residuals.gaps)
-    if misfit > _MOSTLY_MISFIT:
-        return Review(Focus(misfit))
+    focus = Focus(_misfit_share(tangent.problem.inputs, residuals.gaps))
+    if not focus.is_noisy:
+        return Review(focus)
     predictions = np.array([formula.predict(problem.table) for formula in formulas[: 1 + _RIVALS]])
     deviations = noise.at(predictions[0]) if problem.error_bars is None else problem.error_bars
-    focus = Focus(misfit, _by_interest(predictions * (problem.emphasis / deviations)))
+    focus = replace(focus, order=_by_interest(predictions * (problem.emphasis / deviations)))
     review = Review(focus, find_pattern(tangent, residuals) is None)
     signal = (tangent.predicted - np.median(tangent.predicted)) / residuals.deviations
     if residuals.scale < _FAINT * root_mean_square(signal):
         return review
     half = max(_QUIET_ROWS, _QUIET_ROWS_FOR_A_CONSTANT * tangent.slopes.shape[1]) // 2
-    smooth = replace(tangent.problem, target=smoothed(tangent, residuals), error_bars=None)
+    smooth = replace(
+        tangent.problem, target=smoothed(tangent, residuals), error_bars=None, focus=Focus(focus.misfit)
+    )
     telling = replace(problem, focus=focus).take(sampled).sampled_rows(half)
     return review._replace(quiet=smooth.take(np.union1d(smooth.sampled_rows(half), telling)))
 

@@ -19,12 +19,16 @@ FITTED_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Focus:
-    """What a first search has shown about a long table."""
+    """What earlier searches have shown about the rows."""
 
     misfit: float = 1.0
-    """The share of what that formula leaves over that is not noise."""
+    """The share of what the best formula leaves over that is not noise."""
     order: Ints | None = None
     """The rows, the most telling first."""
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.misfit <= 0.5
 
 
 @dataclass(frozen=True)

@@ -47,14 +47,17 @@ def search(
     jobs: int | None = None,
     time_limit: float | None = None,
     effort: float = 1.0,
+    noisy: bool = False,
     progress: Callable[[SearchProgress], None] | None = None,
 ) -> Outcome:
     """`effort` scales the engine's budget of work, and `time_limit` replaces that budget with the clock.
 
     The `known` formulas are ranked with those that the engine finds; with no effort, they alone are. The
     `suspects` of an earlier search are left out from the start, unless they have been cleared since.
+    `noisy` says that the measurements are known not to be exact.
     """
     _load_tidying()
+    problem = replace(problem, focus=Focus(misfit=0.0)) if noisy else problem
     if problem.units and not isinstance(engine, InGroups):
         again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs)
         return search_with_units(again, problem, engine, known, time_limit, effort, progress)
@@ -97,7 +100,7 @@ class _Hunt:
         self._pool = Pool.scored(new_programs(0), problem.sample(1))
         self._run: Run | None = None
         self._scored_before = 0
-        self._focus = Focus()
+        self._focus = problem.focus
         self._quiet: Problem | None = None
         self._leader: Structure | None = None
 

@@ -114,15 +114,19 @@ class AutoIsland:
         restart.keeper.found_exact = False
         self.work += restart.work - before
 
-    def _begin(self) -> _Restart:
-        random = self._random
+    def adopt(self, formulas: list[Sum]) -> None:
         for fitter, findings in zip(self.fitters, self.findings, strict=True):
-            for settled in filter(None, (fitter.settle(found.formula) for found in self.shared[:3])):
+            for settled in filter(None, map(fitter.settle, formulas)):
                 findings.add(settled)
-        shape = self._usual if random.random() < 0.25 else self.likeliest
+
+    def _begin(self) -> _Restart:
+        random, is_noisy = self._random, self.fitters[0].problem.focus.is_noisy
+        self.adopt([found.formula for found in self.shared[:3]])
+        shape = self._usual if random.random() < 0.25 and not is_noisy else self.likeliest
         editor, fitter = self._editors[shape], self.fitters[shape]
         active = active_columns(fitter, self.shared, random)
-        taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if self._restarts else Taste()
+        has_taste = self._restarts or is_noisy
+        taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if has_taste else Taste()
         if template := fitter.columns.template:
             taste = replace(taste, most_constants=taste.most_constants + max(len(template.constants) - 2, 0))
         keeper = _Keeper(self.findings[shape], self._tidiers[shape], taste.expects_noise)

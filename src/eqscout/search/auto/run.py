@@ -19,6 +19,7 @@ from eqscout.search.problem import Problem
 from eqscout.search.translation import programs_of, sum_of
 
 _STATE_VERSION = 2
+_ADOPTED = 24
 
 
 class AutoRun:
@@ -37,6 +38,11 @@ class AutoRun:
         self._best: Candidate | None = None
         self._finish_at = np.inf
         self._written = lru_cache(maxsize=1)(problem.rules.written)
+        if problem.focus.is_noisy and warm:
+            # So that the very first restarts know the size and the shape of the noise.
+            for island in self.islands:
+                island.adopt(warm[:_ADOPTED])
+            self.exchange()
 
     @property
     def leader(self) -> Formula | None:
