@@ -45,6 +45,7 @@ def test_the_unit_of_each_constant(text, expected):
         ("x*sin(x)", ["1/m"]),
         ("x*1.05**t", ["1/s"]),
         ("2.5*log(t) + 1.5", ["m", "s"]),
+        ("t*exp(1.5 - 2.5/t)", ["m/s", "s"]),
         ("t + m", ["m/s", "m/kg"]),
     ],
 )

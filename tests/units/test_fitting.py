@@ -76,6 +76,12 @@ def test_the_zero_of_a_scale_is_not_fitted():
     assert result.constants[1].error < 20
 
 
+def test_a_long_table_is_judged_on_the_same_rows_on_both_scales():
+    table = table_of("3e7*exp(-6200/(T + 273.15))*c", 0.02, rows=5000, T=(10, 120), c=(1, 2))
+    result = fit(table, "T=°C c=mM y=mM/s", Auto(work=1))
+    assert units_of(result) == ["1/s", "K"]
+
+
 def test_a_fitted_power_applies_to_a_whole_group():
     table = table_of("0.66*(v*D/(1000*nu))**0.57", 0.003, v=(1, 9), D=(10, 90), nu=(1e-5, 9e-5))
     result = fit(table, "v=m/s D=mm nu=m**2/s y=1")
@@ -100,6 +106,38 @@ def test_one_seed_gives_one_answer_for_any_jobs():
 def test_limits_hold_for_the_formula_with_its_conversions():
     result = fit(table_of("x/(3.6*z)", x=(1, 9), z=(1, 9)), known("x=km z=h y=m/s", max_size=4))
     assert max(entry.size for entry in result.front) <= 4
+
+
+def test_a_guess_is_in_the_users_units():
+    law = "x*sin(pi*a/180)*exp(-cos(0.37*t)/(T + 273.15))"
+    table = table_of(law, x=(1, 9), a=(10, 170), t=(1, 9), T=(-270, -260))
+    result = fit(table, known("x=m a=deg t=s T=degC y=m", guesses=[law.replace("0.37", "w")]), Auto(work=0.1))
+    assert result.error < 1e-10
+    assert "1/s" in units_of(result)
+
+
+def test_a_templates_constants_get_their_units():
+    table = table_of("3.1*exp(-620/T)*c**2", T=(280, 420), c=(1, 9))
+    result = fit(table, known("T=K c=mM y=mM/s", template="A*exp(-E/T)*f(c)"))
+    assert {name: each.unit for name, each in result.named.items()} == {"A": "1/(mM*s)", "E": "K"}
+    table = table_of("100*(1 + 0.004*(T - 25))", T=(0, 90))
+    result = fit(table, known("T=degC y=ohm", template="R*(1 + a*(T - 25))"))
+    assert {name: each.unit for name, each in result.named.items()} == {"R": "ohm", "a": "1/degC"}
+
+
+def test_a_template_against_the_units_is_refused():
+    knowledge = known("t=s y=m", template="A*exp(-t)")
+    with pytest.raises(InputError, match="t has the wrong dimension"):
+        fit(table_of("t", t=(1, 2)), knowledge)
+    with pytest.raises(InputError, match="t has the wrong dimension"):
+        Campaign({"t": (1, 2)}, knowledge=knowledge)
+
+
+def test_an_own_operator_applies_to_groups():
+    table = table_of("x*(z/(1000*x))**3/(2 + exp(z/(1000*x)))", x=(1, 3), z=(1000, 9000))
+    knowledge = known("x=m z=mm y=m", own_operators=["bump(u) = u**3/(2 + exp(u))"])
+    result = fit(table, knowledge, operators=["add", "mul", "div"])
+    assert (result.error < 1e-12, result.constants) == (True, ())
 
 
 @pytest.mark.parametrize("values", [[0, 1, 2, 3, -4, 5], [2] * 6, [3]])

@@ -17,7 +17,7 @@ from eqscout.search.units.terms import (
     value_of,
 )
 
-_LARGEST_LOG = 30.0
+_LARGEST_EXPONENT = 300.0
 
 
 def completed(root: Node, units: Units) -> Node:
@@ -49,6 +49,8 @@ def _with_fewer_needs(root: Node, units: Units) -> Node:
         return any(id(term) in needy for term, _ in terms_of(argument))
 
     def rebuilt(node: Node) -> Node:
+        if id(node) in needy:
+            node = _offset_out_of_exponential(node)
         match node:
             case Call("pow", (Real(base, False), exponent)) if base > 0 and is_needy(exponent):
                 return call("exp", product_of([(Real(math.log(base)), 1), *factors_of(rebuilt(exponent))]))
@@ -68,13 +70,25 @@ def _with_fewer_needs(root: Node, units: Units) -> Node:
     return rebuilt(root)
 
 
+def _offset_out_of_exponential(term: Node) -> Node:
+    """exp(u + b) is a*exp(u)."""
+    parts = factors_of(term)
+    for place, (part, side) in enumerate(parts):
+        inside = terms_of(part.arguments[0]) if isinstance(part, Call) and part.operator == "exp" else []
+        for other, (offset, sign) in enumerate(inside):
+            if is_fitted(offset) and abs(offset.value) < _LARGEST_EXPONENT:
+                parts[place] = call("exp", total_of(inside[:other] + inside[other + 1 :])), side
+                return product_of([(Real(math.exp(side * sign * offset.value)), 1), *parts])
+    return term
+
+
 def _offset_in_logarithm(terms: list[Signed], place: int, argument: Node) -> list[Signed]:
     """a*log(x) + b is a*log(x/x0)."""
     term, sign = terms[place]
     numbers = [(part, side) for part, side in factors_of(term) if _is_number(part)]
     slope = sign * math.prod(value_of(part) ** side for part, side in numbers)
     for other, (offset, its_sign) in enumerate(terms):
-        if is_fitted(offset) and abs(offset.value) < _LARGEST_LOG * abs(slope):
+        if is_fitted(offset) and abs(offset.value) < _LARGEST_EXPONENT * abs(slope):
             reference = Real(math.exp(-its_sign * offset.value / slope))
             logarithm = call("log", product_of([*factors_of(argument), (reference, -1)]))
             joined = [*terms[:place], (product_of([*numbers, (logarithm, 1)]), sign), *terms[place + 1 :]]

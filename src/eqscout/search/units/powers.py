@@ -19,8 +19,9 @@ from eqscout.formula.numbers import exact
 from eqscout.formula.rewrites import attempt
 from eqscout.search.outcome import Entry, Outcome
 from eqscout.search.problem import Problem
-from eqscout.search.selection import rank_formulas
+from eqscout.search.selection import TIDIED_ROWS, rank_formulas
 from eqscout.search.translation import sums_of
+from eqscout.search.units.comparing import bits_on
 from eqscout.search.units.groups import reductions, sum_of_monomial, values_of
 from eqscout.search.units.terms import factors_of, product_of
 
@@ -47,7 +48,7 @@ def with_powers_of_groups(found: Outcome, problem: Problem, overdue: Callable[[]
         change[[place for place in range(len(change)) if place not in repeating]] = np.reshape(
             groups, (-1, len(change))
         )
-        if overdue() < 0 and (entry := _best_after(change, leaders, problem, overdue)):
+        if overdue() < 0 and (entry := _best_after(change, leaders, found.best, problem, overdue)):
             best = entry if entry.bits < best.bits - 1 else best
     if best is ranking[0]:
         return list(ranking)
@@ -55,7 +56,7 @@ def with_powers_of_groups(found: Outcome, problem: Problem, overdue: Callable[[]
 
 
 def _best_after(
-    change: Floats, formulas: list[Sum], problem: Problem, overdue: Callable[[], float]
+    change: Floats, formulas: list[Sum], rival: Entry, problem: Problem, overdue: Callable[[], float]
 ) -> Entry | None:
     """`change` has a row of exponents for each new variable, which takes the name of the one it replaces."""
     assert problem.units is not None
@@ -78,7 +79,9 @@ def _best_after(
         for place in mixed
     }
     formula = Formula(mapped(substituted(ranked[0].formula.root, groups), _as_one_fraction))
-    return replace(ranked[0], formula=formula, size=formula.size)
+    rows = problem.sampled_rows(TIDIED_ROWS)
+    gain = bits_on(rows, rival.formula, problem) - bits_on(rows, ranked[0].formula, changed)
+    return replace(ranked[0], formula=formula, size=formula.size, bits=rival.bits - gain)
 
 
 def _raises_a_product(formula: Sum) -> bool:

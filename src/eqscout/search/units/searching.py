@@ -14,9 +14,12 @@ from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.outcome import Entry, Outcome, pareto_front
 from eqscout.search.problem import Problem
+from eqscout.search.selection import TIDIED_ROWS
+from eqscout.search.units.comparing import bits_on
 from eqscout.search.units.powers import with_powers_of_groups
 from eqscout.search.units.sharing import InGroups
 from eqscout.search.units.system import System
+from eqscout.search.units.templates import check_template
 
 _ABSOLUTE_SHARE = 0.65
 """Of the budget, for temperatures counted from absolute zero. The rest is for the user's own scale."""
@@ -34,14 +37,18 @@ def search_with_units(
 ) -> Outcome:
     """The arguments are those of `search`, which takes a table's numbers as they are."""
     assert problem.units is not None
+    check_template(problem.knowledge, problem.units)
     factors, zeros = problem.units.factors, problem.units.zeros
     if problem.columns.template:  # it is written for the user's own numbers
         factors, zeros = np.ones_like(factors), np.zeros_like(zeros)
+    if problem.knowledge.loss == "relative":  # to the target as it was given
+        zeros = np.r_[zeros[:-1], 0.0]
 
     def search_in(system: System, start: float, end: float, known: Sequence[Formula]) -> Outcome:
         def report(done: SearchProgress) -> None:
             if progress:
-                progress(replace(done, fraction=start + (end - start) * done.fraction))
+                leader = done.leader and system.in_given_numbers(done.leader)
+                progress(replace(done, fraction=start + (end - start) * done.fraction, leader=leader))
 
         seconds = time_limit and time_limit * (end - start or 1 - start)
         with running_clock() as clock:
@@ -61,15 +68,21 @@ def search_with_units(
 
     if not zeros.any():
         return search_in(System(problem, factors, zeros), 0.0, 1.0, known)
-    absolute = search_in(System(problem, factors, zeros), 0.0, _ABSOLUTE_SHARE, known)
+    from_zero, as_given = System(problem, factors, zeros), System(problem, factors, np.zeros_like(zeros))
+    absolute = search_in(from_zero, 0.0, _ABSOLUTE_SHARE, known)
     if absolute.interrupted:
         return absolute
     found = [*(entry.formula for entry in absolute.ranking), *known]
     # With an exact formula in hand, the other scale may still spell it more shortly.
     end = _ABSOLUTE_SHARE if absolute.best.exact else 1.0
-    own = search_in(System(problem, factors, np.zeros_like(zeros)), _ABSOLUTE_SHARE, end, found)
+    own = search_in(as_given, _ABSOLUTE_SHARE, end, found)
+    rows = np.setdiff1d(problem.sampled_rows(TIDIED_ROWS), [*absolute.suspects, *own.suspects])
+    absolute_bits, own_bits = (
+        bits_on(rows, system.converted(outcome.best.formula), system.problem)
+        for system, outcome in [(from_zero, absolute), (as_given, own)]
+    )
     return replace(
-        absolute if absolute.best.bits < own.best.bits - 0.5 else own,
+        absolute if absolute_bits < own_bits - 0.5 else own,
         state=absolute.state,
         pool=absolute.pool,
         candidates=absolute.candidates + own.candidates,

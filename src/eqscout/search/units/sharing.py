@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from eqscout.arrays import Records
+from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.engine import Engine, Island, Run, State
@@ -50,7 +51,12 @@ class _Part:
         self._state = {key.removeprefix(self._prefix): state[key] for key in state if self._owns(key)}
         self._problem = whole
         self.run: Run | None = None
-        self.turns, self.next_review, self.bits = 0, 2.0, math.inf
+        self.leader: Candidate | None = None
+        self.turns, self.next_review = 0, 2.0
+
+    @property
+    def bits(self) -> float:
+        return self.leader.bits if self.leader else math.inf
 
     def started(self, engine: Engine) -> Run:
         if self.run is None:
@@ -92,6 +98,7 @@ class _SharedRun:
         self._scales = list(dict.fromkeys(sum_of_monomial(view.scale, problem) for view in views))
         fits = (self._fitters[0].settle(scale, Freedom.OUTER) for scale in self._scales)
         self._products = [found for found in fits if found]
+        self._written = problem.rules.written
 
     @property
     def islands(self) -> Sequence[Island]:
@@ -105,14 +112,19 @@ class _SharedRun:
     def spent(self) -> float:
         return sum(part.run.spent for part in self._parts if part.run)
 
+    @property
+    def leader(self) -> Formula | None:
+        best = min(self._parts, key=lambda part: part.bits).leader
+        return best and Formula(self._written(best.formula))
+
     def exchange(self) -> bool:
         part = self._current
         finished = part.started(self._engine).exchange()
         part.turns += 1
         if finished or part.turns >= part.next_review:
-            leader = self._review(part)
+            self._review(part)
             # A view knows nothing of the user's limits on the whole formula.
-            finished &= part.view is None or bool(leader and leader.exact)
+            finished &= part.view is None or bool(part.leader and part.leader.exact)
         shares = dict(zip(self._parts, self._shares(), strict=True))
         self._current = min(self._parts, key=lambda each: (each.turns + 0.5) / shares[each])
         return finished or any(found.exact and found.allowed for found in self._products)
@@ -130,14 +142,13 @@ class _SharedRun:
     def state(self) -> State:
         return {key: value for part in self._parts for key, value in part.state().items()}
 
-    def _review(self, part: _Part) -> Candidate | None:
+    def _review(self, part: _Part) -> None:
         """Price the part's best formula on the table itself."""
         fits = (fitter.settle(formula) for formula in part.formulas(_PRICED) for fitter in self._fitters)
-        leader = min(
+        part.leader = min(
             (found for found in fits if found and found.allowed), key=lambda found: found.bits, default=None
         )
-        part.bits, part.next_review = leader.bits if leader else math.inf, part.turns * _REVIEW_AFTER
-        return leader
+        part.next_review = part.turns * _REVIEW_AFTER
 
     def _shares(self) -> list[float]:
         *views, table = self._parts

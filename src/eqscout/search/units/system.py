@@ -12,7 +12,8 @@ from eqscout.formula.algebra import Base, Sum, add, atom, constant, rebuild, sca
 from eqscout.formula.rewrites import attempt
 from eqscout.formula.sensitivity import fitted_constants
 from eqscout.search.fitter import Fitter
-from eqscout.search.noise import noise_shapes, root_mean_square
+from eqscout.search.guesses import guess_trees
+from eqscout.search.noise import loss_shapes, root_mean_square
 from eqscout.search.outcome import Entry
 from eqscout.search.pool import Pool
 from eqscout.search.problem import FITTED_ROWS, Problem
@@ -43,8 +44,10 @@ class System:
         given, (*_, factor), (*_, zero) = self.given, self.factors, self.zeros
         if not self._converts:
             return given
+        guesses = (self.converted(Formula(tree)) for tree in guess_trees(given.knowledge, given.names))
         return replace(
             given,
+            knowledge=replace(given.knowledge, guesses=tuple(map(str, guesses))),
             inputs=(given.inputs + self.zeros[:-1]) * self.factors[:-1],
             target=(given.target + zero) * factor,
             error_bars=None if given.error_bars is None else given.error_bars * factor,
@@ -67,7 +70,7 @@ class System:
         for entry in entries:
             if restated and overdue() > _GRACE:
                 break
-            formula = self._in_given_numbers(entry.formula)
+            formula = self.in_given_numbers(entry.formula)
             if formula != entry.formula:
                 fitter = fitter or _fitter(formula, entry.exact, trusted.sample(FITTED_ROWS))
                 formula = Formula(with_rounded_constants(formula.root, fitter))
@@ -108,7 +111,8 @@ class System:
     def _by_name(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.given.names, values[:-1].tolist(), strict=True))
 
-    def _in_given_numbers(self, formula: Formula) -> Formula:
+    def in_given_numbers(self, formula: Formula) -> Formula:
+        """The reverse of `converted`, with a constant wherever a unit is needed."""
         root = formula.root
         if self._converts:
             root = rescaled(root, self._by_name(self.factors), float(1 / self.factors[-1]))
@@ -122,8 +126,9 @@ class System:
 
 def _fitter(leader: Formula, is_exact: bool, problem: Problem) -> Fitter:
     """With the shape of noise that the leading formula leaves."""
-    shapes, tangent = noise_shapes(problem), Tangent.of(leader, problem)
-    if is_exact or problem.error_bars is not None or not np.isfinite(tangent.predicted).all():
+    shapes, tangent = loss_shapes(problem), Tangent.of(leader, problem)
+    is_given = problem.knowledge.loss or problem.error_bars is not None
+    if is_exact or is_given or not np.isfinite(tangent.predicted).all():
         return Fitter(problem, shapes[-1])
     learned = replace(shapes[0], deviations=learn_noise(tangent)[1].deviations)
     return Fitter(problem, learned)

@@ -33,6 +33,7 @@ class View:
             error_bars=None if whole.error_bars is None else whole.error_bars / np.abs(scale),
             whole=None,
             units=None,
+            starts=(),
         )
 
     def expanded(self, formula: Sum, own: Problem, whole: Problem) -> Sum | None:
