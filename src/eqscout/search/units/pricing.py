@@ -46,6 +46,8 @@ class UnitPrices:
         kind, inside = base
         if kind == GROUP:
             return self._tree(inside)
+        if kind == "log" and len(inside) == 1:  # the canonical form has moved its constant out
+            return call(kind, call("mul", Real(1.0), self._tree(inside)))
         if kind in OPERATORS and OPERATORS[kind].arity == 1:
             return call(kind, self._tree(inside))
         return self._written(atom(base))

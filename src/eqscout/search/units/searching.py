@@ -23,6 +23,7 @@ from eqscout.search.units.templates import check_template
 
 _ABSOLUTE_SHARE = 0.65
 """Of the budget, for temperatures counted from absolute zero. The rest is for the user's own scale."""
+_ABSOLUTE_BITS = 5.0  # a straight line is as good on either scale, and then reads better on the user's
 _RESTATING_SECONDS = 0.15
 
 
@@ -82,7 +83,7 @@ def search_with_units(
         for system, outcome in [(from_zero, absolute), (as_given, own)]
     )
     return replace(
-        absolute if absolute_bits < own_bits - 0.5 else own,
+        absolute if absolute_bits < own_bits - _ABSOLUTE_BITS else own,
         state=absolute.state,
         pool=absolute.pool,
         candidates=absolute.candidates + own.candidates,
