@@ -7,6 +7,7 @@ from typing import Any
 
 from eqscout.benchmarks import gep_paper, measured, peers
 from eqscout.benchmarks.durability import durability_cases
+from eqscout.benchmarks.interfaces import interface_cases
 from eqscout.benchmarks.laws import Law, catalogue
 from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
@@ -190,6 +191,12 @@ SUITES = {
         "campaign files: kills, 8 processes at once, and the times of commands (use --workers 1)",
         Settings(),
         durability_cases,
+        pass_totals,
+    ),
+    "interfaces": Suite(
+        "the estimator beside fit, the reader beside pandas, and predict beside NumPy (use --workers 1)",
+        Settings(),
+        interface_cases,
         pass_totals,
     ),
     "report": Suite(
