@@ -2,12 +2,14 @@
 
 import math
 import reprlib
+import time
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from eqscout.api.columns import Names, Selection, Table, selections
@@ -25,8 +27,11 @@ from eqscout.errors import InputError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.knowledge import Knowledge
+from eqscout.search.problem import FITTED_ROWS
 from eqscout.search.searcher import search
 from eqscout.search.units.declared import Units
+
+_SECONDS_TO_JUDGE_A_ROW = 1e-5
 
 
 @overload
@@ -63,6 +68,7 @@ def fit(  # type: ignore[misc]
     target, replaces that budget with the clock. `resume` is an earlier result to go on from. Ctrl-C returns
     the best formula so far, with the status "interrupted".
     """
+    began = time.perf_counter()
     settings = Settings.checked(engine, operators, seed, jobs, knowledge)
     recipe = Recipe.of(
         "fit",
@@ -81,7 +87,10 @@ def fit(  # type: ignore[misc]
         result = None
         if all(other.status != "interrupted" for other in results.values()):
             with suppress(KeyboardInterrupt):
-                result = _searched(selection, settings, recipe.time_limit, earlier, progress or _ignore)
+                result = _searched(
+                    selection, settings, recipe.time_limit, began, earlier, progress or _ignore
+                )
+            began = time.perf_counter()
         reason = "Stopped before any formula was found."
         result = result or Result(None, None, "interrupted", reason, selection.target, selection.points)
         results[selection.target] = replace(result, recipe=recipe, left_out=selection.left_out)
@@ -92,6 +101,7 @@ def _searched(
     selection: Selection,
     settings: Settings,
     seconds: float | None,
+    began: float,
     earlier: Result | None,
     progress: Listener,
 ) -> Result:
@@ -121,7 +131,7 @@ def _searched(
         state=checkpoint.state(searched) if checkpoint else None,
         known=checkpoint.known(searched) if checkpoint else (),
         jobs=settings.jobs,
-        time_limit=seconds,
+        time_limit=seconds and _left_for_the_search(seconds, time.perf_counter() - began, points),
         progress=report,
     )
     if places is not None:
@@ -142,6 +152,14 @@ def _searched(
     if outcome.interrupted:
         return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
     return result
+
+
+def _left_for_the_search(limit: float, spent: float, points: pd.DataFrame) -> float:
+    """Judging the formula afterwards goes over a long table about twice as often as preparing it did."""
+    judging = 2 * spent * (len(points) > FITTED_ROWS) + _SECONDS_TO_JUDGE_A_ROW * min(
+        len(points), FITTED_ROWS
+    )
+    return max(limit - spent - judging, limit / 4)
 
 
 def _earlier_result(resume: object, selection: Selection) -> Result | None:

@@ -19,7 +19,7 @@ Table: TypeAlias = "pd.DataFrame | Mapping[str, Any] | NDArray[Any]"
 """Or a Polars DataFrame."""
 
 _MULTIPLIED_POWERS = range(2, 9)
-_BLOCK = 16_384  # rows, so that the intermediate arrays stay in the processor's cache
+_BLOCK = 65_536  # rows, so that the intermediate arrays stay in the processor's cache
 
 
 def predict(root: Node, variables: Sequence[str], table: Table) -> Floats:
@@ -27,7 +27,9 @@ def predict(root: Node, variables: Sequence[str], table: Table) -> Floats:
     values = np.empty(rows)
     with np.errstate(all="ignore"):
         for span, block in blocks(columns, rows):
-            values[span] = _evaluate(root, block)
+            out = values[span]
+            if (found := _evaluate(root, block, out)) is not out:
+                out[:] = found
     return values
 
 
@@ -90,7 +92,8 @@ def _row_count(table: Any, columns: Mapping[str, Floats]) -> int:
     return next(iter(lengths.values()), 1)
 
 
-def _evaluate(node: Node, columns: Mapping[str, Floats]) -> Any:
+def _evaluate(node: Node, columns: Mapping[str, Floats], out: Floats | None = None) -> Any:
+    """The values may be written to `out`, which saves a copy. Its first argument borrows that room too."""
     match node:
         case Variable(name):
             return columns[name]
@@ -99,10 +102,15 @@ def _evaluate(node: Node, columns: Mapping[str, Floats]) -> Any:
         case Pi():
             return np.float64(math.pi)
         case Call(name, arguments):
-            values = [_evaluate(argument, columns) for argument in arguments]
-            if name == "pow" and np.ndim(values[1]) == 0 and float(values[1]) in _MULTIPLIED_POWERS:
+            values = [
+                _evaluate(arguments[0], columns, out),
+                *(_evaluate(each, columns) for each in arguments[1:]),
+            ]
+            if name == "pow" and not values[1].ndim and float(values[1]) in _MULTIPLIED_POWERS:
                 return _whole_power(values[0], int(values[1]))
-            return OPERATORS[name].value(*values)
+            function = OPERATORS[name].value
+            fills = out is not None and isinstance(function, np.ufunc) and (values[0].ndim or values[-1].ndim)
+            return function(*values, out=out) if fills else function(*values)
 
 
 def _whole_power(base: Any, exponent: int) -> Any:

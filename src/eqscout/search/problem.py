@@ -100,9 +100,17 @@ class Problem:
         """At most `count`: each column's extremes, then the most telling, or a spread of the target."""
         if self.rows <= count:
             return np.arange(self.rows)
-        lowest, highest = self.inputs.argmin(axis=0), self.inputs.argmax(axis=0)
-        ends = np.column_stack([lowest, highest])[lowest != highest].ravel()[: count // 2]
+        ends = self._extremes[: count // 2]
         if self.focus.order is not None:
             return np.union1d(ends, self.focus.order[: count - len(ends)])
-        order = np.argsort(self.target, kind="stable")
+        order = self._order
         return np.union1d(ends, order[np.linspace(0, self.rows - 1, count - len(ends)).astype(np.int64)])
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self.target, kind="stable")
+
+    @cached_property
+    def _extremes(self) -> Ints:
+        lowest, highest = self.inputs.argmin(axis=0), self.inputs.argmax(axis=0)
+        return np.column_stack([lowest, highest])[lowest != highest].ravel()

@@ -1,5 +1,6 @@
 """The region that the measurements cover. Beyond it a formula is extrapolated."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from eqscout.arrays import Bools, Floats
 
 _SLACK = 0.01
+_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,18 @@ class Region:
         # A range over decades would otherwise have its whole lowest decade for slack.
         slack = _SLACK * np.minimum(high - low, 5 * np.abs([low, high]))
         low, high, centre = low - slack[0], high + slack[1], points.mean(axis=0)
-        offsets = _offsets(points, centre, high - low)
-        variances, turn = np.linalg.eigh(offsets.T @ offsets / len(points))
+
+        def offsets() -> Iterator[Floats]:
+            """Block by block, which is several times quicker for a long table."""
+            return (
+                _offsets(points[at : at + _BLOCK], centre, high - low) for at in range(0, len(points), _BLOCK)
+            )
+
+        variances, turn = np.linalg.eigh(sum(block.T @ block for block in offsets()) / len(points))
         axes = turn / np.sqrt(np.abs(variances) + _SLACK**2)
         # A box of independent variables reaches sqrt(3) deviations along each.
-        reach = max(1.2 * np.linalg.norm(offsets @ axes, axis=1).max(initial=0), np.sqrt(4.5 * len(centre)))
+        farthest = max(np.linalg.norm(block @ axes, axis=1).max() for block in offsets())
+        reach = max(1.2 * farthest, np.sqrt(4.5 * len(centre)))
         return cls(low, high, centre, axes / (reach or 1.0))
 
     def completed(self, points: Floats, missing: Bools) -> Floats:
