@@ -17,9 +17,9 @@ from eqscout.formula.operators import OPERATORS
 ROOT = Path(__file__).parents[1]
 COMMANDS = typer.main.get_command(app).commands
 INTERNAL = {
-    "Result": {"of", "with_recipe", "checkpoint", "front_estimates", "fitted_on"},
+    "Result": {"of", "with_recipe", "checkpoint", "front_estimates", "fitted_on", "naming"},
     "Campaign": {"planner"},
-    "Knowledge": {"checked", "operator_keys"},
+    "Knowledge": {"checked", "operator_keys", "definitions"},
 }
 
 

@@ -1,6 +1,7 @@
 """What users of other tools trip over, from end to end. The search's own tests cover its part in detail."""
 
 import json
+import pickle
 import runpy
 import signal
 import subprocess
@@ -72,6 +73,25 @@ def test_genomes_are_saved_and_never_leave_a_resumed_search_worse(engine, tmp_pa
     assert len(loaded.checkpoint.genomes) > 1
     for columns in ["a", "b"], ["b", "a"]:
         assert eqscout.fit(table, inputs=columns, engine=engine, resume=loaded).error <= first.error + 1e-12
+
+
+@pytest.mark.parametrize(
+    "known",
+    [
+        {"own_operators": ["bump(u) = exp(-u**2)/(1 + u**4)"]},
+        {"template": "A*exp(-t**2)*f(t, c)"},
+        {"units": {"t": "min", "c": "mmol/L", "y": "mol/L"}},
+    ],
+)
+def test_a_search_with_knowledge_resumes_from_its_best(known, tmp_path):
+    table = uniform(30, ["t", "c"]).eval("y = 2.5*c*exp(-t**2)/(1 + t**4)")
+    options = {"knowledge": eqscout.Knowledge(**known), "jobs": 1}
+    first = eqscout.fit(table, engine=eqscout.Auto(work=0.5, islands=1), **options)
+    first.save(tmp_path / "law.json")
+    loaded = pickle.loads(pickle.dumps(eqscout.load(tmp_path / "law.json")))
+    assert loaded.to_dict() == first.to_dict()
+    later = eqscout.fit(table, engine=eqscout.Auto(work=0.001, islands=1), resume=loaded, **options)
+    assert later.error <= 1.01 * first.error + 1e-12
 
 
 def test_ctrl_c_returns_within_a_second_and_the_next_fit_works():
