@@ -31,10 +31,12 @@ def find_pattern(tangent: Tangent, residuals: Residuals) -> str | None:
 def ranks(values: Floats) -> Floats:
     """Each column's order, from -1 to 1, so that no scale or skew matters. Equal values stay equal."""
     columns = values.reshape(len(values), -1).T
-    places = [
-        np.searchsorted(ordered, column) + np.searchsorted(ordered, column, side="right")
-        for column, ordered in zip(columns, np.sort(columns), strict=True)
-    ]
+    places = np.empty(columns.shape, np.int64)
+    for place, column in zip(places, map(np.ascontiguousarray, columns), strict=True):
+        # Looking up values in their own order is many times quicker for a long table.
+        order = np.argsort(column)
+        ordered = column[order]
+        place[order] = np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, side="right")
     return np.asarray(np.transpose(places).reshape(values.shape) / len(values) - 1)
 
 

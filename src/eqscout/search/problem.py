@@ -108,7 +108,9 @@ class Problem:
 
     @cached_property
     def _order(self) -> Ints:
-        return np.argsort(self.target, kind="stable")
+        """The stable sort is several times slower, and differs only if there are ties."""
+        order = np.argsort(self.target)
+        return order if np.diff(self.target[order]).all() else np.argsort(self.target, kind="stable")
 
     @cached_property
     def _extremes(self) -> Ints:

@@ -142,7 +142,7 @@ class _Hunt:
             finished = run_islands(self._run, jobs, effort * (stage - began), clock, limit, report)
             self.collect()
             reached, changed = stage, self.review()
-            if finished and not changed:
+            if (finished and not changed) or (seconds and clock.seconds() >= seconds):
                 return
             if is_long and stage < 1:
                 changed |= self._focus.order is not None

@@ -24,7 +24,7 @@ class Torch(Faithful, TorchPrinter):  # type: ignore[misc]
     def _print(self, expression: Expression, **settings: Any) -> str:
         """PyTorch's functions refuse plain numbers, so a function of numbers is worked out here."""
         if expression.is_number and expression.args and not (expression.is_Add or expression.is_Mul):
-            value = complex(expression)
+            value = complex(expression.doit())
             return "torch.nan" if value.imag else f"({self._print_Float(value.real)})"
         return super()._print(expression, **settings)
 
