@@ -115,4 +115,4 @@ class Problem:
     @cached_property
     def _extremes(self) -> Ints:
         lowest, highest = self.inputs.argmin(axis=0), self.inputs.argmax(axis=0)
-        return np.column_stack([lowest, highest])[lowest != highest].ravel()
+        return np.ravel(np.column_stack([lowest, highest])[lowest != highest])
