@@ -43,5 +43,5 @@ def merged_rows(problem: Problem) -> tuple[Problem, Ints]:
     is_new = np.r_[True, (np.diff(table[order], axis=0) != 0).any(axis=1)]
     places = np.empty(problem.rows, np.int64)
     places[order] = np.cumsum(is_new) - 1
-    weights = np.bincount(places, problem.weights)
+    weights = np.asarray(np.bincount(places, problem.weights), dtype=np.float64)
     return replace(problem.take(order[is_new]), weights=weights if np.ptp(weights) else None), places

@@ -9,6 +9,7 @@ from eqscout.benchmarks import gep_paper, measured, peers
 from eqscout.benchmarks.durability import durability_cases
 from eqscout.benchmarks.interfaces import interface_cases
 from eqscout.benchmarks.laws import Law, catalogue
+from eqscout.benchmarks.own_operator import own_operator_cases
 from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
 from eqscout.benchmarks.reporting import reporting_cases
@@ -204,6 +205,12 @@ SUITES = {
         Settings(),
         reporting_cases,
         pass_totals,
+    ),
+    "own-operator": Suite(
+        "candidates a second with the user's own operator, beside the same function built in",
+        Settings(rows=40),
+        own_operator_cases,
+        speed_totals,
     ),
     "speed": Suite(
         "candidates a second, beside pyoperon and the stackgp package",

@@ -96,7 +96,7 @@ def _described(campaign: "Campaign") -> tuple[dict[str, Any], list[str]]:
     lines = [*campaign.space.describe(), f"target: {log.target}"]
     if settings["error_bars"] is not None:
         lines.append(f"usual error bar: {settings['error_bars']:g}")
-    lines += [f"{name}: {value}" for name, value in settings.get("knowledge", {}).items()]
+    lines += [f"{name}: {value}" for name, value in (log.setting("knowledge") or {}).items()]
     if settings["goal"] is not None:
         lines.append(f"goal: {Goal.read(settings['goal']).describe(log.target)}")
     return settings, [f"  {line}" for line in lines]

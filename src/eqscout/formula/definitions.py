@@ -21,6 +21,8 @@ MOST_ARGUMENTS = 6
 MOST_CONSTANTS = 20
 MOST_PARTS = 64
 """Distinct variables, constants and operations in a definition or a guess. A program holds twice as many."""
+MOST_PARTS_AROUND_A_SEARCH = 36
+"""In an operator, or a template with an unknown function, which must leave room to grow."""
 LARGEST_TREE = 1000
 
 Bindings = dict[str, Node]
@@ -170,10 +172,10 @@ def column_name(argument: Node) -> str:
     return argument.name if isinstance(argument, Variable) else f"({to_text(argument)})"
 
 
-def _within_limits(node: Node, text: str) -> Node:
+def _within_limits(node: Node, text: str, most: int = MOST_PARTS) -> Node:
     parts = list(islice(walk(node), LARGEST_TREE + 1))
-    if len(parts) > LARGEST_TREE or len(set(parts)) > MOST_PARTS:
-        raise InputError(f"{text[:60]!r} is too long: written out, it may have {MOST_PARTS} distinct parts.")
+    if len(parts) > LARGEST_TREE or len(set(parts)) > most:
+        raise InputError(f"{text[:60]!r} is too long: written out, it may have {most} distinct parts.")
     return node
 
 
@@ -191,7 +193,7 @@ def _operator(key: str, text: str, earlier: list[str]) -> Definition:
         raise InputError(f"{name} is built in. Give your operator another name.")
     if len(set(parameters)) < len(parameters) or len(parameters) > MOST_ARGUMENTS:
         raise InputError(f"{name} needs at most {MOST_ARGUMENTS} arguments, each with a name of its own.")
-    body = read(formula, earlier, parameters)
+    body = _within_limits(read(formula, earlier, parameters), text, MOST_PARTS_AROUND_A_SEARCH)
     for stray in sorted(set(names_in(body)) - set(parameters)):
         raise InputError(f"{name} uses {stray}, which is not an argument. Make it one, or write its value.")
     for unused in sorted(set(parameters) - set(names_in(body))):
@@ -231,6 +233,8 @@ def _template(key: str, text: str, variables: tuple[str, ...], operators: list[s
         return Variable(name)
 
     body = mapped(root, as_parameter)
+    if unknowns:
+        _within_limits(body, text, MOST_PARTS_AROUND_A_SEARCH)
     constants = tuple(name for name in names if name not in variables)
     if not isinstance(body, Call) and not unknowns:
         raise InputError(f"The template {text!r} leaves nothing to find.")

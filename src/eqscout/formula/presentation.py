@@ -159,6 +159,8 @@ def _absorbing(factor: _Factor, size: float) -> _Factor | None:
 class _Writer:
     columns: Sequence[tuple[str, float]]
     operators: Sequence[str]
+    absorbs: bool = True
+    """A coefficient may move into one of its factors."""
     _written: dict[Sum, Node] = field(default_factory=dict)
 
     def sum(self, a: Sum, outermost: bool = False) -> Node:
@@ -205,7 +207,7 @@ class _Writer:
                     continue
                 yield self._product(rescaled, outside)
                 for index, factor in enumerate(rescaled):
-                    if abs(outside) != 1 and (taken := _absorbing(factor, abs(outside))):
+                    if self.absorbs and abs(outside) != 1 and (taken := _absorbing(factor, abs(outside))):
                         others = rescaled[:index], rescaled[index + 1 :]
                         yield self._product([*others[0], taken, *others[1]], math.copysign(1.0, outside))
 
@@ -253,7 +255,8 @@ class _Writer:
         for place, (partner, times) in scale_partners(key).items():
             if partner < count and values[partner]:
                 # A scale with all its digits, which no spelling turns into a fraction or a divisor.
-                split = _leading_constant(self.sum(scale(arguments[place], math.e), outermost=True))
+                writer = _Writer(self.columns, self.operators, absorbs=False)
+                split = _leading_constant(writer.sum(scale(arguments[place], math.e), outermost=True))
                 if split and Real(abs(split[0])) not in walk(split[1]):
                     values[partner] *= (split[0] / math.e) ** times
                     unknowns[place - count] = split[1]

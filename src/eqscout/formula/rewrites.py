@@ -25,11 +25,13 @@ from eqscout.formula.algebra import (
     divide,
     from_term,
     function,
+    is_constant,
     multiply,
     power,
     scale,
 )
 from eqscout.formula.calls import is_packed, unpacked
+from eqscout.formula.definitions import definition_of, is_defined
 
 Rewrite: TypeAlias = Callable[[], Sum]
 """Builds the new form when called, since tidying often stops before it has tried them all."""
@@ -346,7 +348,7 @@ def _kinks(a: Sum) -> Iterator[Rewrite]:
         kind, arguments = base[0], unpacked(base[1]) if base[0] in EXTREMES else [base[1]]
         yield from (partial(rewritten, index, base, form, *arguments) for form in _KINK_FORMS[kind])
         if kind in EXTREMES:
-            shifts = [(term,) for argument in arguments for term in argument]
+            shifts: list[Sum] = [(term,) for argument in arguments for term in argument]
             if len(a[index][0]) == 1:
                 shifts += [scale((term,), -1 / a[index][1]) for term in _without(a, index)]
             yield from (
@@ -384,6 +386,22 @@ _KINK_FORMS: dict[str, tuple[Callable[..., Sum], ...]] = {
 }
 
 
+def _reorder_arguments(a: Sum) -> Iterator[Rewrite]:
+    """A user's operator may not care about the order of two arguments, which the data must then bear out."""
+
+    def swapped(index: int, base: Base, exponent: float, place: int) -> Sum:
+        arguments = unpacked(base[1])
+        arguments[0], arguments[place] = arguments[place], arguments[0]
+        return _replace(a, index, base, power(applied(base[0], arguments), exponent))
+
+    for index, (product, _) in enumerate(a):
+        for base, exponent in product:
+            if is_defined(base[0]) and definition_of(base[0]).name and is_constant(unpacked(base[1])[0]):
+                yield from (
+                    partial(swapped, index, base, exponent, place) for place in range(1, len(base[1]))
+                )
+
+
 # f(g(u)) = u**m * (1 + s*u**2)**n
 _COMPOSED = {
     ("sin", "asin"): (1, -1, 0), ("cos", "asin"): (0, -1, 0.5), ("tan", "asin"): (1, -1, -0.5),
@@ -404,4 +422,5 @@ _RULES = (
     _hyperbolic_pairs,
     _inverse_functions,
     _kinks,
+    _reorder_arguments,
 )

@@ -35,7 +35,7 @@ class Aim:
             return np.atleast_2d(Formula(node).predict({}))
         name, first = node.operator, node.arguments[0]
         if name == "pow":
-            values = self._power(*node.arguments, wish=wish)
+            values = self._power(first, node.arguments[1], wish)
         elif len(node.arguments) == 2:
             values = self._pair(node, wish)
         elif name == "neg":

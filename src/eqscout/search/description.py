@@ -5,7 +5,16 @@ from collections.abc import Hashable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from eqscout.formula.algebra import EXTREMES, GROUP, SCALE_FREE, VARIABLES, Base, Sum, constant_part
+from eqscout.formula.algebra import (
+    EXTREMES,
+    GROUP,
+    SCALE_FREE,
+    VARIABLES,
+    Base,
+    Sum,
+    constant_part,
+    is_constant,
+)
 from eqscout.formula.calls import scale_partners, unpacked
 from eqscout.formula.definitions import definition_of, is_defined
 from eqscout.formula.numbers import exact
@@ -119,7 +128,8 @@ class _Reader:
             self.exact_coefficients -= 1
             label, cost = float(_KINDS[kind]), OPERATORS[kind].cost
         elif (definition := definition_of(kind)).name:
-            label, cost = definition.tag, _OWN_OPERATOR_BITS
+            # Where the order makes no difference, the first argument is the one that varies.
+            label, cost = definition.tag, _OWN_OPERATOR_BITS + 0.5 * is_constant(arguments[0])
         else:
             # Of a template, only what was searched for is paid for. No two of its named constants are one.
             count = len(definition.constants)

@@ -67,7 +67,13 @@ def _number_edits(opened: Opened) -> Iterator[Edit]:
         for number in nearby(value, within, max(bits, 3.0), rational=site.is_exponent)[:1]:
             yield Edit(_SNAP, site.node, 0, number)
     for (one, first), (other, second) in combinations(numbers, 2):
-        if one.is_exponent == other.is_exponent and abs(abs(first) - abs(second)) < within * abs(first):
+        # A threshold can move far at no cost, and so would tie with an outer coefficient by chance.
+        is_chance = None in (one.within, other.within) and {one.within, other.within} & {"step", "sign"}
+        if (
+            one.is_exponent == other.is_exponent
+            and not is_chance
+            and abs(abs(first) - abs(second)) < within * abs(first)
+        ):
             yield Edit(_TIE, other.node, one.node, math.copysign(1.0, first * second))
 
 

@@ -49,9 +49,13 @@ def _fewest_digits(
 
     value, high = program[slot][3], _FULL_DIGITS
     kept = fixed_at(value)
+    # Equal constants count as one, and those that a template names must stay apart.
+    is_apart = fitter.columns.template and low > 1
+    taken = {abs(number) for code, _, _, number in program if code == FIXED} if is_apart else set()
     while low < high:
         digits = (low + high) // 2
-        if fitter.fit_fully(fixed_at(rounded(value, digits)), patience=10, gain=1e-10) <= allowed:
+        short = rounded(value, digits)
+        if abs(short) not in taken and fitter.fit_fully(fixed_at(short), patience=10, gain=1e-10) <= allowed:
             high, kept = digits, read_program(fitter.program)
         else:
             low = digits + 1

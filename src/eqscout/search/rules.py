@@ -29,6 +29,10 @@ class Rules:
             Variable(name): node for name, node in columns.expressions.items()
         }
 
+    @property
+    def has_limits(self) -> bool:
+        return bool(self._limits)
+
     def admits(self, formula: Sum, structure: Structure, also: frozenset[str] = frozenset()) -> bool:
         """Quick enough to ask of every formula. `also` holds operators to put up with."""
         if not (structure.operators <= self.operators or structure.operators - also <= self.operators):

@@ -21,14 +21,14 @@ def as_fitted(formula: Formula, tangent: Tangent, residuals: Residuals) -> Resid
     has_jumps = any(
         isinstance(node, Call) and node.operator in ("step", "sign") for node in walk(formula.root)
     )
-    smooth = tangent.slopes.any(axis=0) | (not has_jumps)
+    smooth = np.asarray(tangent.slopes.any(axis=0) | (not has_jumps))
     if residuals.freedom < 1 or not len(smooth) or (smooth.all() and not tangent.problem.knowledge.loss):
         return residuals
     spread = np.zeros((len(smooth), len(smooth)))
     if smooth.any():
         part = replace(tangent, slopes=tangent.slopes[:, smooth])
         spread[np.ix_(smooth, smooth)] = _under_the_loss(part, residuals.deviations)
-    for place in np.flatnonzero(~smooth):
+    for place in np.flatnonzero(~smooth).tolist():
         spread[place, place] = _play(formula, place, tangent, residuals.deviations) / _NORMAL_REACH
     return replace(residuals, spread=spread)
 
@@ -40,7 +40,7 @@ def _under_the_loss(tangent: Tangent, deviations: Floats) -> Floats:
         return tangent.weighed(deviations).spread
     assumed = problem.emphasis / noise_shapes(problem)[0].weights
     fitted = tangent.weighed(assumed)
-    mixing = np.linalg.qr(fitted.basis * (deviations / assumed)[:, None], mode="r").T
+    mixing = np.linalg.qr(fitted.basis * (deviations / assumed)[:, None]).R.T
     # A median varies more than a mean, by this much if the noise is Gaussian.
     return np.asarray(
         fitted.spread @ mixing * (math.sqrt(math.pi / 2) if problem.knowledge.loss == "absolute" else 1)

@@ -13,7 +13,7 @@ from eqscout.formula.nodes import Integer, Node, Variable, call, is_fitted, subs
 from eqscout.formula.parser import parse
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.cold_start import fitted_from_cold
-from eqscout.search.fitter import Fitter
+from eqscout.search.fitter import Candidate, Fitter
 from eqscout.search.guesses import guess_trees
 from eqscout.search.noise import noise_shapes
 from eqscout.search.problem import Problem
@@ -41,7 +41,7 @@ def starting_formulas(problem: Problem, seed: np.random.SeedSequence, hurry: Cal
         return []
     _check_arguments(problem)
     sample, generator = problem.sample(BLOCK), np.random.default_rng(seed.generate_state(4))
-    shapes, found = noise_shapes(sample), []
+    shapes, found = noise_shapes(sample), list[Candidate | None]()
     for shape in shapes[:: max(len(shapes) - 1, 1)]:  # Constant noise, and the most nearly proportional.
         fitter = Fitter(sample, shape)
         for tree, batches in _trials(fitter, guesses):

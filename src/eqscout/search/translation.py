@@ -129,6 +129,8 @@ class NumberSite(NamedTuple):
     node: int
     value: float
     is_exponent: bool
+    within: str | None
+    """The kind of the innermost base around it."""
 
 
 @dataclass
@@ -146,6 +148,7 @@ class Layout:
     terms: list[TermSite] = field(default_factory=list)
     factors: list[FactorSite] = field(default_factory=list)
     numbers: list[NumberSite] = field(default_factory=list)
+    _within: str | None = None
     _constants: dict[float, tuple[int, float]] = field(default_factory=dict)
     _bases: dict[Base, tuple[int, int, tuple[int, ...]]] = field(default_factory=dict)
 
@@ -192,12 +195,14 @@ class Layout:
         elif kind in SCALE_FREE:
             lead = len(a) - 1
         total, varying = -1, []
+        outer, self._within = self._within, kind
         for index, (product, coefficient) in enumerate(a):
             term = self._term(product, coefficient, loose and index != lead, kind is not None)
             self.terms.append(TermSite(term, len(a) == 1, product, coefficient))
             if product:
                 varying.append(term)
             total = self._emit(ADD, total, term) if index else term
+        self._within = outer
         self.sums.append(SumSite(total, len(a), kind == GROUP))
         return total, tuple(varying)
 
@@ -222,7 +227,7 @@ class Layout:
         node = self._emit(code, 0, 0, value)
         self._constants[abs(value)] = node, value
         self.constants += 1
-        self.numbers.append(NumberSite(node, value, is_exponent))
+        self.numbers.append(NumberSite(node, value, is_exponent, self._within))
         return node
 
     def _factor(self, base: Base, exponent: float) -> int:

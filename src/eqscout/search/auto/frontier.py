@@ -79,11 +79,15 @@ class Frontier:
             return
         self._least_error[structure.key] = error
         level = max(structure.constants + taste.fits_everything * structure.exact_coefficients, FIRST_LEVEL)
-        if self._is_short(structure, error) or error < self._records[level] or error < NEARLY_EXACT:
-            self._records[level] = min(error, self._records[level])
+        self.work += 3 * BUILDING_WORK * self._rules.has_limits
+        is_allowed, record = self._rules.allows(formula), self._records[level]
+        if (is_allowed and self._is_short(structure, error)) or error < record or error < NEARLY_EXACT:
+            self._records[level] = min(error, record) if is_allowed else record
             self.work += 2 * BUILDING_WORK
             if settled := fitter.settle(formula):
                 self._report(settled)
+        # However close it is, one past the user's limits must not crowd out those within them.
+        rank = error if is_allowed else max(error, min(2 * record, 1.0))
         if (
             level <= taste.most_constants
             and structure.bits <= _MOST_BITS
@@ -91,7 +95,7 @@ class Frontier:
         ):
             self._push(
                 level,
-                taste.priority(error, structure.bits),
+                taste.priority(rank, structure.bits),
                 Waiting(formula, structure, error),
             )
 

@@ -1,5 +1,6 @@
 """One island of `auto`: read-outs and growth take turns, and growth starts afresh at growing intervals."""
 
+import math
 from dataclasses import replace
 from random import Random
 
@@ -39,8 +40,13 @@ class _Keeper:
     def __init__(self, findings: Findings, tidier: Tidier, expects_noise: bool) -> None:
         self.findings, self.tidier, self._expects_noise = findings, tidier, expects_noise
         self.found_exact = False
+        self._least_unruly = math.inf
 
     def add(self, candidate: Candidate) -> None:
+        if not candidate.allowed:  # Tidying may bring it within the user's limits.
+            if candidate.bits >= self._least_unruly + _WORTH_TIDYING / 4:
+                return
+            self._least_unruly = min(self._least_unruly, candidate.bits)
         best, is_new = self.findings.best, self.findings.add(candidate)
         if self._expects_noise and is_new and best and candidate.bits < best.bits + _WORTH_TIDYING:
             self.findings.add(self.tidier.tidy(candidate, 0)[0])

@@ -71,7 +71,9 @@ def _calls(operators: frozenset[str], own: tuple[str, ...]) -> Iterator[_Move]:
     """An edit has room for two new constants, so an operator with many arguments enters only as a feature."""
     for key, count in smooth_functions(operators, own):
         name = key if key in _BELLS else definition_of(key).name
-        forms = [(_LEVEL, "k", ("u", "p", "q"), _SIZES)]
+        forms: list[tuple[int, str, Sequence[str], Sequence[float]]] = [
+            (_LEVEL, "k", ("u", "p", "q"), _SIZES)
+        ]
         if count > 1:
             forms += [(_PAIR, "k", ("u", "p*g", "q"), _SIZES)]
         if count < _MOST_ARGUMENTS:
