@@ -13,7 +13,7 @@ def fit():
 
 @pytest.fixture(scope="session")
 def discover():
-    options = {"engine": eqscout.Auto(work=1.5), "jobs": 1, "max_points": 40}
+    options = {"engine": eqscout.Auto(work=0.6), "jobs": 1, "max_points": 40}
     return lambda measure, box, **more: eqscout.discover(measure, box, **options | more)
 
 

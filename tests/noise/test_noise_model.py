@@ -79,7 +79,7 @@ def test_predictions_outside_the_measured_region_are_flagged(fit, rng):
 def test_a_law_that_256_rows_would_hide_is_found_in_a_long_table(fit, rng):
     a, b, c = rng.uniform(1, 5, (3, 8000))
     law = a * np.hypot(b, c)
-    result = fit({"a": a, "b": b, "c": c, "y": rng.normal(law, 1.3)}, engine=eqscout.Auto(work=8))
+    result = fit({"a": a, "b": b, "c": c, "y": rng.normal(law, 1.3)}, engine=eqscout.Auto(work=5))
     assert result.formula.predict({"a": a, "b": b, "c": c}) == pytest.approx(law, rel=0.003)
 
 

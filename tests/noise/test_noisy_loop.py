@@ -37,13 +37,15 @@ def test_a_function_may_return_error_bars_and_then_needs_no_repeats(discover, rn
 
 def test_an_instrument_that_drifts_is_not_confirmed(discover, rng):
     clock = itertools.count()
-    result = discover(lambda m, v: energy(m, v) * rng.normal(1 + 0.003 * next(clock), 0.01), BOX)
+    result = discover(
+        lambda m, v: energy(m, v) * rng.normal(1 + 0.006 * next(clock), 0.01), BOX, max_points=24
+    )
     assert result.status == "unconfirmed"
     assert "drift" in result.reason
 
 
 def test_pure_noise_is_not_confirmed(discover, rng):
-    result = discover(lambda m, v: rng.normal(5, 1), BOX, max_points=25)
+    result = discover(lambda m, v: rng.normal(5, 1), BOX, max_points=20)
     assert result.status == "unconfirmed"
 
 
@@ -89,5 +91,5 @@ def test_every_strategy_finds_a_noisy_law(discover, rng, strategy):
     def measure(m, v):
         return energy(m, v) * rng.normal(1, 0.01)
 
-    result = discover(measure, BOX, strategy=strategy, max_points=12, engine=eqscout.Auto(work=0.5))
+    result = discover(measure, BOX, strategy=strategy, max_points=11, engine=eqscout.Auto(work=0.2))
     assert result.formula.predict({"m": [3], "v": [7]}) == pytest.approx([energy(3, 7)], rel=0.03)

@@ -90,6 +90,12 @@ def _selection(
     usable = usable_columns(frame, target, inputs=inputs, exclude=exclude, also=also)
     table = usable.table
     if bars is not None:
+        complete = usable_columns(frame, target, inputs=usable.inputs, also=also[1:]).table.index
+        for label in complete[~complete.isin(table.index)][:1]:
+            raise InputError(
+                f"The error bar in row {label} of column {bars!r} is missing. Give every measurement one, or "
+                "give none: the noise is then learned."
+            )
         for row in np.flatnonzero(table[bars] <= 0)[:1]:
             subject = f"The error bar in row {table.index[row]} of column {bars!r}"
             checked_error_bar(float(table[bars].iloc[row]), subject)

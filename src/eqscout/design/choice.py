@@ -8,6 +8,7 @@ import numpy as np
 from eqscout.arrays import Bools, Floats
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.challenge import challenge
+from eqscout.design.coverage import room
 from eqscout.design.evidence import Evidence
 from eqscout.design.goal import Goal
 from eqscout.design.information import Information
@@ -50,7 +51,10 @@ def choose_point(
     appraisal = Appraisal(outcome, trusted.problem)
     if goal and (recommended := goal_point(goal, appraisal.estimate, evidence)) is not None:
         return recommended
-    need, may_repeat = judge(appraisal, fitted, evidence).need, False
+    verdict = judge(appraisal, fitted, evidence)
+    if verdict.switches is not None:
+        return admissible(verdict.switches[np.argmax(room(verdict.switches, evidence))], evidence, rng)
+    need, may_repeat = verdict.need, False
     if trusted.matches(appraisal.formula).all():
         need = need if outcome.best.exact else Need.ANY
     else:

@@ -4,10 +4,13 @@ import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees
+from eqscout.design.distances import nearest_rows
 from eqscout.design.evidence import Evidence
 from eqscout.design.proposing import avoided
 from eqscout.design.space import Space
+from eqscout.design.switches import DENSE_PROBES, PROBES, beyond_cliffs, lines_between, unfixed_points
 from eqscout.formula import Formula
+from eqscout.search.scatter import Noise
 
 _STEPS = np.linspace(0, 1, 9)[1:, None, None]
 
@@ -30,6 +33,19 @@ def undefined_points(formula: Formula, evidence: Evidence) -> Floats:
         defined = np.isfinite(evidence.predict(formula, lines.reshape(-1, space.dimension)))
         points = points[defined.reshape(len(_STEPS), -1).any(axis=0)]
     return points
+
+
+def unlocated_switches(formula: Formula, evidence: Evidence, noise: Noise | None = None) -> Floats:
+    """Points whose value depends on just where, between two measurements, the formula switches."""
+    space, rng = evidence.space, np.random.default_rng(0)
+    if noise is None:
+        points = unfixed_points(formula, evidence.problem, lambda: space.sample(DENSE_PROBES, rng))
+    else:
+        probes, measured = space.to_unit(space.sample(PROBES, rng)), space.to_unit(evidence.measured)
+        lines = lines_between(measured[nearest_rows(probes, measured)], probes)
+        lines = space.from_unit(lines.reshape(-1, space.dimension)).reshape(lines.shape)
+        points = beyond_cliffs(formula, space.names, lines, noise.at)
+    return points[~avoided(points, evidence)] if len(points) else points
 
 
 def same_function(first: Formula, second: Formula, evidence: Evidence) -> bool:

@@ -8,13 +8,21 @@ from eqscout.design.agreement import is_new_value
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.challenge import untried_corners
 from eqscout.design.distances import nearest_distance
-from eqscout.design.domain import undefined_points
+from eqscout.design.domain import undefined_points, unlocated_switches
 from eqscout.design.evidence import Evidence
 from eqscout.design.information import Information
 from eqscout.design.parts import untested_parts
 from eqscout.design.proposing import is_used_up, same_settings
 from eqscout.design.repeats import Scatter
-from eqscout.design.verdict import Need, Verdict, counted, described, fault_in_residuals, on_the_form
+from eqscout.design.verdict import (
+    Need,
+    Verdict,
+    counted,
+    described,
+    fault_in_residuals,
+    on_the_form,
+    unlocated_switch,
+)
 from eqscout.formula import Formula
 from eqscout.search.noise import root_mean_square
 
@@ -70,6 +78,8 @@ def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
         return Verdict(False, f"The formula misses {missed} by more than rounding error.")
     if lack := _lack_of_checks(formula, fitted, evidence):
         return Verdict(False, f"The formula matches every measurement, but {lack}", Need.CHECK)
+    if len(switches := unlocated_switches(formula, evidence)):
+        return unlocated_switch("The formula matches every measurement", evidence.space.names, switches)
     return Verdict(
         True,
         f"The formula predicted {total - fitted} new measurements to rounding error before they were taken, "
@@ -104,6 +114,8 @@ def _assess_noisy(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verd
         )
     if lack := _lack_of_checks(formula, fitted, evidence):
         return Verdict(False, f"{fits} {lack}", Need.CHECK)
+    if len(switches := unlocated_switches(formula, evidence, appraisal.estimate.noise)):
+        return unlocated_switch("The formula fits to within the noise", evidence.space.names, switches)
     return Verdict(
         True,
         f"The last {total - fitted} measurements were predicted to within the noise before they were taken, "

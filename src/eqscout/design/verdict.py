@@ -27,6 +27,8 @@ class Verdict:
     reason: str
     need: Need = Need.ANY
     points_to_separate: int | None = None
+    switches: Floats | None = None
+    """Points of which one should be measured next, to locate an abrupt change."""
 
 
 def counted(count: int, noun: str) -> str:
@@ -35,6 +37,14 @@ def counted(count: int, noun: str) -> str:
 
 def described(names: tuple[str, ...], point: Floats) -> str:
     return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, point, strict=True))
+
+
+def unlocated_switch(fits: str, names: tuple[str, ...], points: Floats) -> Verdict:
+    reason = (
+        f"{fits}, but it changes abruptly near {described(names, points[0])}, and no measurement shows "
+        "just where. Measure there. If the law has a kink or a step, allow abs, max or step as operators."
+    )
+    return Verdict(False, reason, switches=points)
 
 
 def fault_in_residuals(appraisal: Appraisal) -> str | None:

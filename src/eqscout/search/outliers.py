@@ -7,6 +7,7 @@ that is how a peak or a change of regime looks.
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -34,14 +35,15 @@ _WORTH_A_TRY = 4.0
 _TRIES = 5
 _APART = 3.0
 _ALL_ITS_OWN = 0.9
+_OWN_ROWS = 3
 
 
 class _Trimmed(NamedTuple):
     bits: float
     dropped: Ints
     error: float
-    leverage: float
-    """The largest share of one row's prediction that comes from the row itself."""
+    own_rows: Ints
+    """Those whose prediction comes almost wholly from the row itself."""
     program: Record
     noise: NoiseShape
 
@@ -58,9 +60,10 @@ def find_suspects(formulas: Sequence[Sum], problem: Problem) -> tuple[int, ...]:
             trials += [found for formula in formulas if (found := _trim(formula, fitter))]
             # A part of a formula that serves a single row is an outlier in disguise.
             leader = min(trials, key=lambda trial: trial.bits, default=None)
-            if leader and leader.noise is shape and leader.leverage > _ALL_ITS_OWN:
+            if leader and leader.noise is shape and len(leader.own_rows):
                 shorter = _with_a_term_dropped(fitter.canonical(leader.program) or ())
-                trials += [found for formula in shorter if (found := _trim(formula, fitter))]
+                for formula, row in product(shorter, leader.own_rows[:_OWN_ROWS]):
+                    trials += filter(None, [_trim(formula, fitter, row)])
         best = min(trials, key=lambda trial: trial.bits, default=None)
         if best is None or not (len(best.dropped) or len(sampled) < problem.rows):
             return ()
@@ -78,12 +81,12 @@ def _with_a_term_dropped(formula: Sum) -> Iterator[Sum]:
             yield shorter
 
 
-def _trim(formula: Sum, fitter: Fitter) -> _Trimmed | None:
-    """Drop the worst rows and fit again, for as long as that shortens the description."""
+def _trim(formula: Sum, fitter: Fitter, *first: int) -> _Trimmed | None:
+    """Drop the `first` rows, then the worst, and fit again for as long as that shortens the description."""
     noise, rows = fitter.noise, fitter.rows.measured
     structure = structure_of(formula, fitter.columns.bits)
     most = min(max(1, int(_MOST_SUSPECT * rows)), fitter.distinct_rows - structure.constants - 3)
-    program, dropped, best = Layout.of(formula).instructions, np.arange(0), None
+    program, dropped, best = Layout.of(formula).instructions, np.array(first[: max(most, 0)], np.int64), None
     for _ in range(_TRIES):
         kept = np.ones(rows, dtype=bool)
         kept[dropped] = False
@@ -98,7 +101,7 @@ def _trim(formula: Sum, fitter: Fitter) -> _Trimmed | None:
         constants = max(linearise(fitter.program, fitter.rows, fitter.work), 0)
         leverage = np.square(fitter.work.basis[:constants, :rows]).sum(axis=0)
         if best is None or bits < best.bits:
-            best = _Trimmed(bits, dropped, error, leverage.max(), fitted, noise)
+            best = _Trimmed(bits, dropped, error, np.flatnonzero(leverage > _ALL_ITS_OWN), fitted, noise)
         if most < 1 or error == math.inf:
             break
         worst = _worth_dropping(gaps, leverage, kept, most, noise.rounding)

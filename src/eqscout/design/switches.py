@@ -1,0 +1,78 @@
+"""Where a formula switches between two measurements, with nothing to say just where.
+
+A search can imitate a kink or a step with a function so steep that no measurement falls on the slope. Every
+measurement then matches, and so do checks elsewhere, wherever in the gap the switch is put.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from eqscout.arrays import Floats
+from eqscout.design.agreement import agrees, tolerance
+from eqscout.formula import Formula
+from eqscout.formula.sensitivity import fitted_constants, slopes, with_constants
+from eqscout.search.problem import Problem
+
+PROBES, DENSE_PROBES = 512, 16_384
+
+_CHANGES = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
+_CLEARLY = 1e3  # tolerances
+_STEPS, _STEPS_OF_A_CLIFF = 32, 8
+_SHARE_OF_A_CLIFF = 0.8
+_HARMLESS = 0.25  # the mean square, over the probes and in units of noise, of the cliffs' heights
+
+
+@np.errstate(all="ignore")
+def unfixed_points(formula: Formula, problem: Problem, probes: Callable[[], Floats]) -> Floats:
+    """For exact rows: the probes at which other constants, that match the rows as well, give other values."""
+    if not (copies := list(_loose_copies(formula, problem))):
+        return problem.inputs[:0]
+    points = probes()
+    table = dict(zip(problem.names, points.T, strict=True))
+    predicted = formula.predict(table)
+    gaps = np.abs([copy.predict(table) - predicted for copy in copies])
+    return np.asarray(points[(gaps > _CLEARLY * tolerance(predicted, problem.target)).any(axis=0)])
+
+
+@np.errstate(all="ignore")
+def beyond_cliffs(
+    formula: Formula, names: tuple[str, ...], lines: Floats, noise_at: Callable[[Floats], Floats]
+) -> Floats:
+    """For noisy rows: the probes that a cliff parts from their nearest measurement, if that matters.
+
+    `lines` are those of `lines_between`, from the measurements to the probes.
+    """
+    values = formula.predict(dict(zip(names, lines.reshape(-1, len(names)).T, strict=True)))
+    values = values.reshape(len(lines), -1)
+    rises = np.diff(values, axis=0) / noise_at(values).max(axis=0)
+    climbed = np.cumsum(np.pad(np.abs(rises - np.median(rises, axis=0)), ((1, 0), (0, 0))), axis=0)
+    height = (climbed[_STEPS_OF_A_CLIFF:] - climbed[:-_STEPS_OF_A_CLIFF]).max(axis=0)
+    is_cliff = (height > _SHARE_OF_A_CLIFF * climbed[-1]) & (height > 3)
+    # A law that is steepest at one end of the line is only curved. A cliff has level ground on both sides.
+    ends = np.maximum(climbed[1], climbed[-1] - climbed[-2])
+    is_cliff &= ends < height / _STEPS_OF_A_CLIFF
+    matters = np.square(height[is_cliff]).sum() > _HARMLESS * len(height)
+    return np.asarray(lines[-1, is_cliff & matters])
+
+
+def lines_between(starts: Floats, ends: Floats) -> Floats:
+    """Points along each straight line, with shape (steps, lines, variables)."""
+    return np.linspace(starts, ends, _STEPS + 1)
+
+
+def _loose_copies(formula: Formula, problem: Problem) -> Iterator[Formula]:
+    """Copies that still match the rows, with the constants moved far along each weakly fixed direction."""
+    constants = np.array(fitted_constants(formula))
+    predicted, sizes = formula.predict(problem.table), np.abs(constants)
+    effects = slopes(formula, problem.table) * constants / tolerance(predicted, problem.target)[:, None]
+    padded = np.vstack([np.clip(np.nan_to_num(effects), -1e100, 1e100), np.zeros((len(sizes), len(sizes)))])
+    _, firmness, directions = np.linalg.svd(padded, full_matrices=False)
+    loose = directions[firmness < _CLEARLY]
+    for direction in [*loose, *-loose]:
+        for change in _CHANGES:
+            moved = dict(zip(sizes.tolist(), (sizes * np.exp(change * direction)).tolist(), strict=True))
+            copy = Formula(with_constants(formula.root, moved))
+            if agrees(copy.predict(problem.table), predicted, problem.target).all():
+                yield copy
+                break
