@@ -46,6 +46,13 @@ def test_a_threshold_is_put_in_the_right_gap(fit, table_of, rows, noise, operato
     assert threshold.error < 10 / rows
 
 
+def test_a_campaign_closes_in_on_a_threshold_before_it_confirms():
+    options = {"operators": ["add", "mul", "step"], "engine": eqscout.Auto(work=0.3), "jobs": 1}
+    result = eqscout.discover(lambda x: 1.3 + 2.2 * (x > 1.37), {"x": (0, 3)}, **options)
+    assert result.status == "confirmed"
+    assert result.formula.predict({"x": [1.368, 1.372]}) == pytest.approx([1.3, 3.5])
+
+
 def test_the_default_operators_have_no_kinks():
     assert not {"abs", "sign", "step", "max", "min", "erf", "erfc"} & {*eqscout.Auto.default_operators}
 

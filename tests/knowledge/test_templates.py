@@ -135,6 +135,7 @@ def test_a_guess_gives_a_template_its_starting_values(fit, table_of):
     [
         ({"template": "y = a*x"}, "right-hand side"),
         ({"template": " "}, "empty"),
+        ({"template": "x**2"}, "nothing to find"),
         ({"template": 3}, "must be text"),
         ({"template": "a*X + b"}, "none of the variables, which are 'x', 'z'"),
         ({"template": "f(x - a)"}, "a is not one"),

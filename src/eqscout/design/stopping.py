@@ -10,6 +10,7 @@ from eqscout.design.challenge import untried_corners
 from eqscout.design.distances import nearest_distance
 from eqscout.design.domain import undefined_points, unlocated_switches
 from eqscout.design.evidence import Evidence
+from eqscout.design.gaps import point_in_a_gap
 from eqscout.design.information import Information
 from eqscout.design.parts import untested_parts
 from eqscout.design.proposing import is_used_up, same_settings
@@ -155,6 +156,8 @@ def _lack_of_checks(formula: Formula, fitted: int, evidence: Evidence) -> str | 
         if len(evidence.values) - fitted >= _CHECKS_OF_A_FULL_GRID:
             return None
         return "every setting has been tried, and too few came after the formula was found to test it."
+    if (gap := point_in_a_gap(formula, evidence)) is not None:
+        return f"its step near {described(space.names, gap)} is not placed closely yet. Measure there."
     checks, needed = _passed_checks(fitted, evidence), _checks_needed(evidence)
     if checks < needed:
         return (

@@ -236,8 +236,10 @@ def _template(key: str, text: str, variables: tuple[str, ...], operators: list[s
     if unknowns:
         _within_limits(body, text, MOST_PARTS_AROUND_A_SEARCH)
     constants = tuple(name for name in names if name not in variables)
-    if not isinstance(body, Call) and not unknowns:
-        raise InputError(f"The template {text!r} leaves nothing to find.")
+    if not (unknowns or constants):
+        raise InputError(
+            f"The template {text!r} leaves nothing to find. Name a constant in it, or a function."
+        )
     if len(constants) > MOST_CONSTANTS:
         raise InputError(f"A template may have {MOST_CONSTANTS} named constants, not {len(constants)}.")
     return Definition(key, "", (*constants, *unknowns), body, variables, unknowns)

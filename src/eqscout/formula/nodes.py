@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, TypeGuard
 
+JUMPS = ("step", "sign")
+
 
 @dataclass(frozen=True, slots=True)
 class Variable:
@@ -53,6 +55,12 @@ def substituted(node: Node, leaves: Mapping[Node, Node]) -> Node:
 
 def is_fitted(node: Node) -> TypeGuard[Real]:
     return isinstance(node, Real) and not node.given
+
+
+def jump_arguments(root: Node) -> list[Node]:
+    """The formula jumps where one of these passes through zero."""
+    calls = (node for node in walk(root) if isinstance(node, Call))
+    return [node.arguments[0] for node in calls if node.operator in JUMPS]
 
 
 def walk(node: Node) -> Iterator[Node]:

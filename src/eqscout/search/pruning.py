@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from eqscout.formula.algebra import GROUP, VARIABLES, Sum, rebuild
+from eqscout.formula.nodes import JUMPS
 from eqscout.formula.numbers import exact, nearby
 from eqscout.formula.rewrites import attempt
 from eqscout.search.editor import Edit, Opened, template
@@ -68,7 +69,7 @@ def _number_edits(opened: Opened) -> Iterator[Edit]:
             yield Edit(_SNAP, site.node, 0, number)
     for (one, first), (other, second) in combinations(numbers, 2):
         # A threshold can move far at no cost, and so would tie with an outer coefficient by chance.
-        is_chance = None in (one.within, other.within) and {one.within, other.within} & {"step", "sign"}
+        is_chance = None in (one.within, other.within) and {one.within, other.within} & {*JUMPS}
         if (
             one.is_exponent == other.is_exponent
             and not is_chance

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqscout.arrays import Floats
 from eqscout.formula import Formula
-from eqscout.formula.nodes import Call, walk
+from eqscout.formula.nodes import jump_arguments
 from eqscout.formula.sensitivity import fitted_constants, with_constants
 from eqscout.search.noise import noise_shapes
 from eqscout.search.residuals import Residuals, Tangent
@@ -18,10 +18,7 @@ _HALVINGS = 16
 
 def as_fitted(formula: Formula, tangent: Tangent, residuals: Residuals) -> Residuals:
     """With the spread that the constants have under the user's loss, and that of each threshold."""
-    has_jumps = any(
-        isinstance(node, Call) and node.operator in ("step", "sign") for node in walk(formula.root)
-    )
-    smooth = np.asarray(tangent.slopes.any(axis=0) | (not has_jumps))
+    smooth = np.asarray(tangent.slopes.any(axis=0) | (not jump_arguments(formula.root)))
     if residuals.freedom < 1 or not len(smooth) or (smooth.all() and not tangent.problem.knowledge.loss):
         return residuals
     spread = np.zeros((len(smooth), len(smooth)))
