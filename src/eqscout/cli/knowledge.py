@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from eqscout.search.knowledge import Knowledge
 
 
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="What you already know")
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
 
 
 def read_knowledge(

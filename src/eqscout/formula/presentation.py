@@ -37,9 +37,14 @@ _Factor = tuple[Base, float]
 _MOST_SPELLINGS = 40
 
 
-def present(a: Sum, columns: Sequence[tuple[str, float]], operators: Sequence[str]) -> Node:
-    """`columns` gives each column's variable, and the origin that it is measured from."""
-    return written_out(_Writer(columns, operators).sum(a, outermost=True))
+def present(
+    a: Sum, columns: Sequence[tuple[str, float]], operators: Sequence[str], plain: bool = False
+) -> Node:
+    """`columns` gives each column's variable, and the origin that it is measured from.
+
+    `plain` takes each product as it stands, which is far quicker than comparing its spellings.
+    """
+    return written_out(_Writer(columns, operators, plain).sum(a, outermost=True))
 
 
 def _is_negation(node: Node) -> bool:
@@ -159,6 +164,7 @@ def _absorbing(factor: _Factor, size: float) -> _Factor | None:
 class _Writer:
     columns: Sequence[tuple[str, float]]
     operators: Sequence[str]
+    plain: bool = False
     absorbs: bool = True
     """A coefficient may move into one of its factors."""
     _written: dict[Sum, Node] = field(default_factory=dict)
@@ -195,6 +201,8 @@ class _Writer:
         return call("sub" if origin > 0 else "add", Variable(name), _quotient(*_number(abs(origin))))
 
     def _term(self, product: Product, coefficient: float) -> Node:
+        if self.plain:
+            return self._product(_bundled(product), coefficient)
         return min(self._term_spellings(_bundled(product), coefficient), key=reading_effort)
 
     def _term_spellings(self, factors: list[_Factor], coefficient: float) -> Iterator[Node]:
@@ -255,7 +263,7 @@ class _Writer:
         for place, (partner, times) in scale_partners(key).items():
             if partner < count and values[partner]:
                 # A scale with all its digits, which no spelling turns into a fraction or a divisor.
-                writer = _Writer(self.columns, self.operators, absorbs=False)
+                writer = _Writer(self.columns, self.operators, self.plain, absorbs=False)
                 split = _leading_constant(writer.sum(scale(arguments[place], math.e), outermost=True))
                 if split and Real(abs(split[0])) not in walk(split[1]):
                     values[partner] *= (split[0] / math.e) ** times

@@ -130,6 +130,10 @@ class _Reader:
         elif (definition := definition_of(kind)).name:
             # Where the order makes no difference, the first argument is the one that varies.
             label, cost = definition.tag, _OWN_OPERATOR_BITS + 0.5 * is_constant(arguments[0])
+            if len(arguments) > 1:  # Its other arguments set the scale, so a bare one is no coincidence.
+                self.exact_coefficients -= sum(
+                    len(a) == 1 and a[0][1] == 1 for a in arguments if not is_constant(a)
+                )
         else:
             # Of a template, only what was searched for is paid for. No two of its named constants are one.
             count = len(definition.constants)

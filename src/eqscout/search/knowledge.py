@@ -59,7 +59,7 @@ class Knowledge:
             read(guess, self.operator_keys)
         if self.template is not None:
             read(self.template, self.operator_keys, unknown=True)
-        if self.loss not in (None, *get_args(Loss)):
+        if self.loss is not None and str(self.loss) not in get_args(Loss):
             raise UnknownNameError.among("loss", self.loss, get_args(Loss))
         self._set("units", checked_units(self.units))
 

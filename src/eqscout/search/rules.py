@@ -11,6 +11,7 @@ from eqscout.search.knowledge import Knowledge
 from eqscout.search.limits import Limits
 
 _SPARE_PARTS = 6
+_SAVED_BY_SPELLING = 4
 
 
 class Rules:
@@ -44,11 +45,17 @@ class Rules:
 
     def allows(self, formula: Sum) -> bool:
         """Whether a formula that is admitted may be shown to the user."""
-        return not self._limits or self.obeys_limits(self.written(formula))
+        if not self._limits or self.obeys_limits(plain := self._spelled(formula, plain=True)):
+            return True
+        return self._limits.hold_for(plain, _SAVED_BY_SPELLING) and self.obeys_limits(self._spelled(formula))
 
     def written(self, formula: Sum) -> Node:
         """The formula as the user would see it."""
-        root = present(formula, self._columns.spellings, self._written_with)
+        root = self._spelled(formula)
+        return root if not self._limits or self.obeys_limits(root) else self._spelled(formula, plain=True)
+
+    def _spelled(self, formula: Sum, plain: bool = False) -> Node:
+        root = present(formula, self._columns.spellings, self._written_with, plain)
         return substituted(root, self._expressions) if self._expressions else root
 
     def effort(self, formula: Sum) -> float:
