@@ -31,7 +31,7 @@ def test_a_law_of_exactly_the_size_allowed_is_found(fit, table_of):
 @pytest.mark.parametrize(
     ("known", "pattern"),
     [
-        ({"max_nesting": 0}, r"[a-z]\("),
+        ({"max_nesting": 0}, r"[a-z]\([^)]*x"),
         ({"max_nesting": 1}, r"[a-z]\([^)]*[a-z]\("),
         ({"never_inside": {"exp": ["sin", "cos"]}}, r"exp\([^)]*(sin|cos)\("),
     ],
