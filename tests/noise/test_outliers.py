@@ -41,3 +41,12 @@ def test_a_campaign_measures_a_suspect_again_and_then_confirms(discover):
 def test_values_that_span_all_of_float64_are_fitted(fit):
     x = np.geomspace(1e-150, 1e150, 12)
     assert fit({"x": x, "y": -3 * x * x}).formula is not None
+
+
+def test_a_result_nearby_does_not_write_off_a_narrow_peak():
+    campaign = eqscout.Campaign({"x": (1, 10)}, engine=eqscout.Auto(work=0.3), jobs=1)
+    for x in (1, 2.3, 3.1, 5.6, 7.2, 8.9, 10):
+        campaign.add({"x": x}, 3 * x)
+    campaign.add({"x": 4.4}, 40.0)
+    campaign.add({"x": 4.48}, 3 * 4.48)
+    assert campaign.ask()[0].point == {"x": 4.4}

@@ -53,8 +53,16 @@ class Appraisal:
         return tuple(entry for entry in others if entry.distinct and entry.bits <= best.bits + RIVAL_BITS)
 
     @property
+    def has_few_levels(self) -> bool:
+        """Any curve passes through two values of a variable."""
+        table = self.tangent.problem.table
+        return any(len(np.unique(table[name])) <= 2 for name in self.formula.variables)
+
+    @property
     def settled(self) -> bool:
         """Whether the form is: it leaves only noise, and no other form that the search found does as well."""
+        if self.has_few_levels:
+            return False
         return self.outcome.best.exact or not (
             self.rivals
             or self.residuals.freedom < _FEWEST_SPARE_ROWS

@@ -15,7 +15,7 @@ from eqscout.design.goal import Goal
 from eqscout.design.information import Information
 from eqscout.design.optimum import goal_point
 from eqscout.design.proposing import admissible, can_repeat, is_used_up, same_settings
-from eqscout.design.repeats import REPEATS_NEEDED, Scatter, repeat_groups
+from eqscout.design.repeats import REPEATS_NEEDED, Scatter, groups_of, repeat_groups
 from eqscout.design.stopping import judge, unrepeated
 from eqscout.design.strategies import Strategy, auto
 from eqscout.design.verdict import Need
@@ -99,7 +99,8 @@ def _best_to_repeat(appraisal: Appraisal, evidence: Evidence, repeatable: Bools)
     """Of the points measured least often, the one that teaches most besides. Its residual has no say."""
     asked = np.vstack([evidence.measured, evidence.pending])
     groups = repeat_groups(asked)
-    # Noise that is proportional would not show at a zero.
-    uses = np.bincount(groups)[groups[: len(evidence.values)]] + (evidence.values == 0)
+    # Noise would not show at a zero if it is proportional, nor where an instrument is at its limit.
+    values, levels = evidence.values, groups_of(evidence.values[:, None])
+    uses = np.bincount(groups)[groups[: len(values)]] + ((values == 0) | (np.bincount(levels)[levels] > 1))
     points = evidence.measured[repeatable & (uses == uses[repeatable].min())]
     return np.asarray(points[np.argmax(auto.worth(Information(appraisal, evidence), points))])

@@ -17,6 +17,8 @@ from eqscout.search.scatter import Noise
 REPEATS_NEEDED = 4
 # Misfit as large as the noise makes the residuals sqrt(2) times the noise.
 _ALLOWED_EXCESS = 1.3
+_EXCESS_FOR_A_REPEAT = 0.05
+_NO_NOISE = 30.0
 _CHANCE = 0.005
 _CLOSE = 0.01
 _DECADES = 30
@@ -38,6 +40,8 @@ class NoiseCheck:
     excess: float
     """The residuals over the noise. Infinite if repeats are identical."""
     source: str
+    is_direct: bool = True
+    """False if it rests on rows that are close together, but not at the very same settings."""
 
 
 def groups_of(points: Floats) -> Ints:
@@ -83,7 +87,8 @@ def check_noise(problem: Problem, noise: Noise, residuals: Residuals) -> NoiseCh
     if noise.kind == "error bars":
         chance = special.chdtrc(max(freedom, 1), freedom * scale**2)
         return NoiseCheck(_judged(scale, chance, enough=True), repeats, scale, "the error bars")
-    source = "repeated measurements"
+    is_direct = problem.rows - groups_of(problem.inputs).max() - 1 >= min(repeats, REPEATS_NEEDED)
+    source = "repeated measurements" if is_direct else "measurements at nearly the same settings"
     if not (repeats and scale):
         return NoiseCheck(Scatter.UNKNOWN, repeats, 1.0, source)
     if repeats_exactly(problem):
@@ -92,7 +97,12 @@ def check_noise(problem: Problem, noise: Noise, residuals: Residuals) -> NoiseCh
     share = min(np.square(within / scale).sum() / max(freedom, 1), 1.0)
     excess = float(np.sqrt(repeats / max(freedom, 1) / max(share, 1e-300)))
     chance = special.betainc(repeats / 2, (freedom - repeats) / 2, share) if freedom > repeats else 1.0
-    return NoiseCheck(_judged(excess, chance, repeats >= REPEATS_NEEDED), repeats, excess, source)
+    if not is_direct and excess > _NO_NOISE:
+        return NoiseCheck(Scatter.UNKNOWN, repeats, 1.0, source)
+    # Few repeats give a rough figure, so the excess that they may show is less.
+    limit = 1 + _EXCESS_FOR_A_REPEAT * (repeats - REPEATS_NEEDED)
+    enough = repeats >= REPEATS_NEEDED and excess <= limit
+    return NoiseCheck(_judged(excess, chance, enough), repeats, excess, source, bool(is_direct))
 
 
 def _judged(excess: float, chance: float, enough: bool) -> Scatter:

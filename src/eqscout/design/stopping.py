@@ -1,6 +1,7 @@
 """The stopping rule. It sees measurements and formulas, never the truth."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,22 +52,26 @@ def judge(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verdict:
         )
     trusted, fitted = evidence.without(suspects), fitted - sum(row < fitted for row in suspects)
     if trusted.matches(appraisal.formula).all():
-        return assess(appraisal.formula, fitted, trusted)
-    return _assess_noisy(appraisal, fitted, trusted)
+        verdict = assess(appraisal.formula, fitted, trusted)
+    else:
+        verdict = _assess_noisy(appraisal, fitted, trusted)
+    left_out = f" That leaves out {counted(len(suspects), 'suspect result')}, contradicted by a repeat."
+    return replace(verdict, reason=verdict.reason + left_out) if suspects else verdict
 
 
 def unrepeated(rows: Sequence[int], evidence: Evidence) -> list[int]:
     """Those of the measured rows whose settings have no other result.
 
-    A later result close by counts, since a user may report the settings reached and not those asked for.
+    A user may report the settings reached, so a later result very close by counts, and so do two close by.
     """
     space, measured = evidence.space, evidence.measured
 
     def is_repeated(row: int) -> bool:
         later = nearest_distance(
-            space.positions(measured[row : row + 1]), space.positions(measured[row + 1 :])
+            space.positions(measured[row + 1 :]), space.positions(measured[row : row + 1])
         )
-        return bool(later[0] < _SETTING_ERROR or same_settings(measured[row], measured, space).sum() > 1)
+        is_close = (later < _SETTING_ERROR / 5).any() or (later < _SETTING_ERROR).sum() > 1
+        return bool(is_close or same_settings(measured[row], measured, space).sum() > 1)
 
     return [row for row in rows if not is_repeated(row)]
 

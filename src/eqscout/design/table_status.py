@@ -1,20 +1,30 @@
 """The status of a formula for a table. No point can be asked for, so spare rows stand in for the checks."""
 
 import numpy as np
+from scipy import special
 
 from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.repeats import Scatter
 from eqscout.design.switches import DENSE_PROBES, PROBES, beyond_cliffs, lines_between, unfixed_points
-from eqscout.design.verdict import Verdict, counted, fault_in_residuals, on_the_form, unlocated_switch
+from eqscout.design.verdict import (
+    Verdict,
+    counted,
+    far_off,
+    fault_in_residuals,
+    on_the_form,
+    unlocated_switch,
+)
 from eqscout.search.noise import root_mean_square
 from eqscout.search.patterns import nearest_others, ranks
+from eqscout.search.problem import FITTED_ROWS
 
 _SPARE_ROWS = 30
 _ROWS_FOR_EACH_PART = 10
 _MOST_LEVERAGE = 0.9
 _MOST_LOSS = 1.15
+_FAR_BY_CHANCE = 1e-3
 _NEIGHBOURS = 6
 _SCOPE = "That holds for the region that the rows cover."
 
@@ -22,7 +32,7 @@ _SCOPE = "That holds for the region that the rows cover."
 def judge_table(appraisal: Appraisal) -> Verdict:
     problem, formula, suspects = appraisal.problem, appraisal.formula, appraisal.outcome.suspects
     matches = bool(agrees(formula.predict(problem.table), problem.target).all())
-    fault = None if matches else fault_in_residuals(appraisal)
+    fault = None if matches else _far_row(appraisal) or fault_in_residuals(appraisal)
     if fault:
         return Verdict(False, f"The formula does not match every row. {fault}")
     if suspects:
@@ -32,11 +42,11 @@ def judge_table(appraisal: Appraisal) -> Verdict:
             "Correct or remove what is a mistake, and measure the rest again: it may be real.",
         )
     check = appraisal.noise_check
-    if not matches and check.scatter is not Scatter.EXPLAINED:
+    if not matches and not (check.scatter is Scatter.EXPLAINED and check.is_direct):
         return Verdict(
             False,
             "The formula does not match every row. What it leaves over shows no pattern, but the table does "
-            "not show that it is noise. Give error bars, or repeat the settings of at least four rows.",
+            "not show that it is noise. Give error bars, or repeat the settings of ten rows or so.",
         )
     fits = f"The formula matches every row to {'rounding error' if matches else 'within the noise'}"
     rows = len(np.unique(appraisal.tangent.problem.inputs, axis=0))
@@ -57,6 +67,11 @@ def judge_table(appraisal: Appraisal) -> Verdict:
         return Verdict(
             False, f"{fits}, but some rows are not predicted by the others. Add rows near the ends."
         )
+    holes = appraisal.estimate.region.holes
+    for name, (start, end) in zip(problem.names, holes.T if holes is not None else (), strict=False):
+        if start < end and name in formula.variables:
+            stretch = f"{name} between about {start:.3g} and {end:.3g}"
+            return Verdict(False, f"{fits}, but no row has {stretch}. Add some, if that can be measured.")
     if len(switches := _unlocated_switches(appraisal, matches)):
         return unlocated_switch(fits, problem.names, switches)
     if matches:
@@ -66,6 +81,19 @@ def judge_table(appraisal: Appraisal) -> Verdict:
         f"Each row is predicted from the others to within the noise shown by {check.source}, and what is "
         f"left over shows no pattern. {_SCOPE} {on_the_form(appraisal)}",
     )
+
+
+def _far_row(appraisal: Appraisal) -> str | None:
+    """The tests for patterns see only a sample of a very long table, which may miss a narrow feature."""
+    problem = appraisal.problem
+    if problem.rows <= FITTED_ROWS:
+        return None
+    predicted, bars = appraisal.formula.predict(problem.table), problem.error_bars
+    with np.errstate(all="ignore"):
+        gaps = (problem.target - predicted) / (appraisal.noise.at(predicted) if bars is None else bars)
+        sizes = np.nan_to_num(np.abs(gaps * problem.emphasis), nan=np.inf)
+    reach = -special.ndtri(_FAR_BY_CHANCE / problem.rows) * max(appraisal.residuals.scale, 1.0)
+    return far_off(problem, int(sizes.argmax())) if sizes.max() > reach else None
 
 
 def _unlocated_switches(appraisal: Appraisal, matches: bool) -> Floats:

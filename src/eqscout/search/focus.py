@@ -9,7 +9,7 @@ import numpy as np
 from eqscout.arrays import Floats, Ints
 from eqscout.formula import Formula
 from eqscout.search.noise import root_mean_square
-from eqscout.search.patterns import find_pattern, nearest_others, ranks
+from eqscout.search.patterns import compared_rows, find_pattern, nearest_others, ranks
 from eqscout.search.problem import FITTED_ROWS, Focus, Problem
 from eqscout.search.residuals import Tangent
 from eqscout.search.scatter import learn_noise
@@ -17,7 +17,6 @@ from eqscout.search.smoothing import smoothed
 
 _RIVALS = 8
 _NEIGHBOURS = 4
-_MOST_COMPARED = 4096
 _FAINT = 1e-3  # noise below this share of the target's spread does not hinder a search
 _QUIET_ROWS = 48
 _QUIET_ROWS_FOR_A_CONSTANT = 10
@@ -41,27 +40,24 @@ def review_rows(formulas: Sequence[Formula], problem: Problem) -> Review:
     focus = Focus(_misfit_share(tangent.problem.inputs, residuals.gaps))
     if not focus.is_noisy:
         return Review(focus)
-    predictions = np.array([formula.predict(problem.table) for formula in formulas[: 1 + _RIVALS]])
-    deviations = noise.at(predictions[0]) if problem.error_bars is None else problem.error_bars
-    focus = replace(focus, order=_by_interest(predictions * (problem.emphasis / deviations)))
-    review = Review(focus, find_pattern(tangent, residuals) is None)
+    predictions = np.array([formula.predict(tangent.problem.table) for formula in formulas[: 1 + _RIVALS]])
+    telling = _by_interest(predictions / residuals.deviations)
+    order = np.r_[sampled[telling], np.delete(np.arange(problem.rows), sampled)]
+    review = Review(replace(focus, order=order), find_pattern(tangent, residuals) is None)
     signal = (tangent.predicted - np.median(tangent.predicted)) / residuals.deviations
     if residuals.scale < _FAINT * root_mean_square(signal):
         return review
     half = max(_QUIET_ROWS, _QUIET_ROWS_FOR_A_CONSTANT * tangent.slopes.shape[1]) // 2
-    smooth = replace(
-        tangent.problem, target=smoothed(tangent, residuals), error_bars=None, focus=Focus(focus.misfit)
-    )
-    telling = replace(problem, focus=focus).take(sampled).sampled_rows(half)
-    return review._replace(quiet=smooth.take(np.union1d(smooth.sampled_rows(half), telling)))
+    smooth = replace(tangent.problem, target=smoothed(tangent, residuals), error_bars=None, focus=focus)
+    return review._replace(quiet=smooth.take(np.union1d(smooth.sampled_rows(half), telling[:half])))
 
 
 def _misfit_share(inputs: Floats, gaps: Floats) -> float:
     """The share of the residuals' variance that neighbouring rows have in common, which noise is not."""
-    places = ranks(inputs)
-    rows = np.arange(0, len(gaps), len(gaps) // _MOST_COMPARED + 1)
-    around = gaps[nearest_others(places, rows, _NEIGHBOURS)].mean(axis=1)
-    return float(np.clip(np.nan_to_num(gaps[rows] @ around / (gaps[rows] @ gaps[rows])), 0.0, 1.0))
+    rows = compared_rows(inputs)
+    gaps = gaps[rows]
+    around = gaps[nearest_others(ranks(inputs[rows]), np.arange(len(rows)), _NEIGHBOURS)].mean(axis=1)
+    return float(np.clip(np.nan_to_num(gaps @ around / (gaps @ gaps)), 0.0, 1.0))
 
 
 def _by_interest(signals: Floats) -> Ints:

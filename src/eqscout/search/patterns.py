@@ -12,6 +12,8 @@ from scipy import special
 from eqscout.arrays import Floats, Ints
 from eqscout.search.residuals import Residuals, Tangent
 
+ONE_IS_FAR = "include one that is far larger than the others"
+
 _FALSE_ALARMS = 0.03
 """How often pure noise fails any one of the tests."""
 _MOST_PAIRED = 12
@@ -40,6 +42,12 @@ def ranks(values: Floats) -> Floats:
     return np.asarray(np.transpose(places).reshape(values.shape) / len(values) - 1)
 
 
+def compared_rows(places: Floats) -> Ints:
+    """Few enough rows to find each one's neighbours quickly. With many columns a tree is of no help."""
+    most = _MOST_SEARCHED if places.shape[1] <= _MOST_PAIRED else _MOST_SEARCHED // 4
+    return np.arange(0, len(places), len(places) // most + 1)
+
+
 def nearest_others(places: Floats, rows: Ints, count: int) -> Ints:
     """For each of `rows`, the `count` other rows that lie nearest."""
     from scipy.spatial import cKDTree
@@ -61,12 +69,19 @@ def _chances(tangent: Tangent, residuals: Residuals) -> Iterator[tuple[float, st
         yield _explained(products, residuals), "depend on pairs of variables together"
     yield _explained(legvander(ranks(tangent.predicted), 3), residuals), "depend on the size of the result"
     drift = "drift with the order of the measurements"
-    yield _explained(legvander(np.linspace(-1, 1, rows), 2), residuals), drift
-    yield _alike(order[1:], order[:-1], residuals), drift
-    some = order[:: rows // _MOST_SEARCHED + 1]
+    # Rows that were sorted by the target have lost the order in which they were measured.
+    if not _is_sorted(problem.target) or any(map(_is_sorted, problem.inputs.T)):
+        yield _explained(legvander(np.linspace(-1, 1, rows), 2), residuals), drift
+        yield _alike(order[1:], order[:-1], residuals), drift
+    some = compared_rows(places)
     neighbours = some[nearest_others(places[some], np.arange(len(some)), 1)[:, 0]]
     yield _alike(some, neighbours, residuals), "are alike at neighbouring points"
-    yield _farthest(residuals), "include one that is far larger than the others"
+    yield _farthest(residuals), ONE_IS_FAR
+
+
+def _is_sorted(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool(steps.any() and (np.all(steps >= 0) or np.all(steps <= 0)))
 
 
 def _explained(features: NDArray[np.floating[Any]], residuals: Residuals) -> float:

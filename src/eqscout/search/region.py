@@ -9,6 +9,8 @@ from eqscout.arrays import Bools, Floats
 
 _SLACK = 0.01
 _BLOCK = 4096
+_WIDE = 0.4
+_MANY_POINTS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,8 @@ class Region:
     centre: Floats
     axes: Floats
     """Takes a point's offset from the centre, in shares of the ranges, to one of length 1 at the surface."""
+    holes: Floats | None = None
+    """The two ends, for each variable, of a wide stretch that has no point. Zeros if there is none."""
 
     @classmethod
     def around(cls, points: Floats) -> "Region":
@@ -42,7 +46,7 @@ class Region:
         # A box of independent variables reaches sqrt(3) deviations along each.
         farthest = max(np.linalg.norm(block @ axes, axis=1).max() for block in offsets())
         reach = max(1.2 * farthest, np.sqrt(4.5 * len(centre)))
-        return cls(low, high, centre, axes / (reach or 1.0))
+        return cls(low, high, centre, axes / (reach or 1.0), _holes(points))
 
     def completed(self, points: Floats, missing: Bools) -> Floats:
         """The points with their `missing` variables at the values that go best with the others."""
@@ -56,7 +60,26 @@ class Region:
 
     def excludes(self, points: Floats) -> Bools:
         reach = np.linalg.norm(_offsets(points, self.centre, self.high - self.low) @ self.axes, axis=1)
-        return np.asarray(~(((self.low <= points) & (points <= self.high)).all(axis=1) & (reach <= 1)))
+        is_within = (self.low <= points) & (points <= self.high)
+        if self.holes is not None:
+            is_within &= (points <= self.holes[0]) | (self.holes[1] <= points)
+        return np.asarray(~(is_within.all(axis=1) & (reach <= 1)))
+
+
+@np.errstate(all="ignore")
+def _holes(points: Floats) -> Floats:
+    """A stretch is wide if it is so on a logarithmic scale too. A few points are expected to leave some."""
+    holes = np.zeros((2, points.shape[1]))
+    for place, column in enumerate(points.T if len(points) >= _MANY_POINTS else ()):
+        low, span = column.min(), np.ptp(column)
+        # A wide stretch takes in one of these marks, so no sorting is needed.
+        for mark in low + span * np.array([1 / 3, 2 / 3]) if span else ():
+            start = column.max(where=column <= mark, initial=-np.inf)
+            end = column.min(where=column > mark, initial=np.inf)
+            in_decades = np.log(end / start) / np.log(1 + span / low) if low > 0 else 1.0
+            if _WIDE < min((end - start) / span, in_decades) < np.inf:
+                holes[:, place] = start + _SLACK * span, end - _SLACK * span
+    return holes
 
 
 def _offsets(points: Floats, centre: Floats, widths: Floats) -> Floats:

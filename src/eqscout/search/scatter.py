@@ -41,7 +41,7 @@ class Noise:
         wordings = {
             "none": "none",
             "rounded": f"only the rounding of the readings, about {size}",
-            "error bars": f"the error bars, about {size}",
+            "error bars": f"about {size} (the error bars, or the scatter if that is larger)",
         }
         return wordings.get(self.kind, size)
 
