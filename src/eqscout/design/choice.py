@@ -10,7 +10,6 @@ from eqscout.design.appraisal import Appraisal
 from eqscout.design.challenge import challenge
 from eqscout.design.coverage import room
 from eqscout.design.evidence import Evidence
-from eqscout.design.gaps import point_in_a_gap
 from eqscout.design.goal import Goal
 from eqscout.design.information import Information
 from eqscout.design.optimum import goal_point
@@ -53,7 +52,7 @@ def choose_point(
     if goal and (recommended := goal_point(goal, appraisal.estimate, evidence)) is not None:
         return recommended
     verdict = judge(appraisal, fitted, evidence)
-    if verdict.switches is not None:
+    if verdict.switches is not None and (outcome.best.exact or appraisal.is_noisy):
         return admissible(verdict.switches[np.argmax(room(verdict.switches, evidence))], evidence, rng)
     need, may_repeat = verdict.need, False
     if trusted.matches(appraisal.formula).all():
@@ -63,9 +62,7 @@ def choose_point(
         is_due = _is_repeat_due(appraisal, need, looks_noisy or is_used_up(evidence), trusted)
         if is_due and (repeatable := _exactly_repeatable(trusted)).any():
             return _best_to_repeat(appraisal, trusted, repeatable)
-    if need is Need.CHECK and (gap := point_in_a_gap(appraisal.formula, trusted)) is not None:
-        point = gap
-    elif need is Need.CHECK:
+    if need is Need.CHECK:
         checked_from = fitted - sum(row < fitted for row in outcome.suspects)
         point = challenge(appraisal.formula, checked_from, trusted, rng)
     else:

@@ -11,7 +11,6 @@ from eqscout.design.challenge import untried_corners
 from eqscout.design.distances import nearest_distance
 from eqscout.design.domain import undefined_points, unlocated_switches
 from eqscout.design.evidence import Evidence
-from eqscout.design.gaps import point_in_a_gap
 from eqscout.design.information import Information
 from eqscout.design.parts import untested_parts
 from eqscout.design.proposing import is_used_up, same_settings
@@ -82,10 +81,10 @@ def assess(formula: Formula, fitted: int, evidence: Evidence) -> Verdict:
     if misses := int(np.sum(~evidence.matches(formula))):
         missed = f"{misses} of {counted(total, 'measurement')}"
         return Verdict(False, f"The formula misses {missed} by more than rounding error.")
-    if lack := _lack_of_checks(formula, fitted, evidence):
-        return Verdict(False, f"The formula matches every measurement, but {lack}", Need.CHECK)
     if len(switches := unlocated_switches(formula, evidence)):
         return unlocated_switch("The formula matches every measurement", evidence.space.names, switches)
+    if lack := _lack_of_checks(formula, fitted, evidence):
+        return Verdict(False, f"The formula matches every measurement, but {lack}", Need.CHECK)
     return Verdict(
         True,
         f"The formula predicted {total - fitted} new measurements to rounding error before they were taken, "
@@ -118,10 +117,10 @@ def _assess_noisy(appraisal: Appraisal, fitted: int, evidence: Evidence) -> Verd
             "Take more measurements.",
             Need.ANY if appraisal.noise.kind == "error bars" else Need.REPEAT,
         )
-    if lack := _lack_of_checks(formula, fitted, evidence):
-        return Verdict(False, f"{fits} {lack}", Need.CHECK)
     if len(switches := unlocated_switches(formula, evidence, appraisal.estimate.noise)):
         return unlocated_switch("The formula fits to within the noise", evidence.space.names, switches)
+    if lack := _lack_of_checks(formula, fitted, evidence):
+        return Verdict(False, f"{fits} {lack}", Need.CHECK)
     return Verdict(
         True,
         f"The last {total - fitted} measurements were predicted to within the noise before they were taken, "
@@ -161,8 +160,6 @@ def _lack_of_checks(formula: Formula, fitted: int, evidence: Evidence) -> str | 
         if len(evidence.values) - fitted >= _CHECKS_OF_A_FULL_GRID:
             return None
         return "every setting has been tried, and too few came after the formula was found to test it."
-    if (gap := point_in_a_gap(formula, evidence)) is not None:
-        return f"its step near {described(space.names, gap)} is not placed closely yet. Measure there."
     checks, needed = _passed_checks(fitted, evidence), _checks_needed(evidence)
     if checks < needed:
         return (

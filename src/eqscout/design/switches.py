@@ -11,6 +11,7 @@ import numpy as np
 from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees, tolerance
 from eqscout.formula import Formula
+from eqscout.formula.nodes import jump_arguments
 from eqscout.formula.sensitivity import fitted_constants, slopes, with_constants
 from eqscout.search.problem import Problem
 
@@ -26,13 +27,21 @@ _HARMLESS = 0.25  # the mean square, over the probes and in units of noise, of t
 @np.errstate(all="ignore")
 def unfixed_points(formula: Formula, problem: Problem, probes: Callable[[], Floats]) -> Floats:
     """For exact rows: the probes at which other constants, that match the rows as well, give other values."""
-    if not (copies := list(_loose_copies(formula, problem))):
+    copies, steps = list(_loose_copies(formula, problem)), jump_arguments(formula.root)
+    if not (copies or steps):
         return problem.inputs[:0]
     points = probes()
     table = dict(zip(problem.names, points.T, strict=True))
     predicted = formula.predict(table)
-    gaps = np.abs([copy.predict(table) - predicted for copy in copies])
-    return np.asarray(points[(gaps > _CLEARLY * tolerance(predicted, problem.target)).any(axis=0)])
+    clear = _CLEARLY * tolerance(predicted, problem.target)
+    doubts = [np.abs(copy.predict(table) - predicted) > clear for copy in copies]
+    # The place of a true step may have been written as an exact number, which no copy moves.
+    for argument in map(Formula, steps):
+        measured, levels = argument.predict(problem.table), argument.predict(table)
+        below = measured.max(where=measured < 0, initial=-np.inf)
+        above = measured.min(where=measured >= 0, initial=np.inf)
+        doubts.append((below < levels) & (levels < above))
+    return np.asarray(points[np.any(doubts, axis=0)])
 
 
 @np.errstate(all="ignore")
