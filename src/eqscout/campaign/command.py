@@ -21,6 +21,7 @@ from eqscout.errors import EqscoutError, InputError
 _BYTES_READ = 65_536
 _ERROR_LINES, _ERROR_LETTERS = 5, 600
 _GRACE_SECONDS = 0.5
+_TERMINATED = (-signal.SIGTERM, 128 + signal.SIGTERM)  # The second is how a shell says it.
 
 
 class RunFailed(EqscoutError):
@@ -43,7 +44,7 @@ class Command:
             raise InputError(f"The time-out must be a positive, finite number of seconds, not {timeout!r}.")
         self._words = _words(text, self._names)
         self._running: set[subprocess.Popen[bytes]] = set()
-        self._stopped = False
+        self._stopped = threading.Event()
         self._lock = threading.Lock()
 
     def __call__(self, /, **point: float) -> object:
@@ -61,13 +62,13 @@ class Command:
     def stop(self) -> None:
         """End the programs that other threads are waiting for. Their runs stay pending."""
         with self._lock:
-            self._stopped = True
+            self._stopped.set()
             running = list(self._running)
         _end(running)
 
     def _run(self, words: list[str], out: IO[bytes], err: IO[bytes]) -> None:
         with self._lock:
-            if self._stopped:
+            if self._stopped.is_set():
                 raise KeyboardInterrupt
             process = subprocess.Popen(
                 words, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
@@ -82,7 +83,8 @@ class Command:
                 _end([process])
             with self._lock:
                 self._running.discard(process)
-        if code and self._stopped:
+        # A program that was told to end may exit with 0 and half a result. A scheduler tells it before us.
+        if self._stopped.wait(_GRACE_SECONDS if code in _TERMINATED else 0):
             raise KeyboardInterrupt
         if code:
             raise RunFailed(f"exited with code {code}" if code > 0 else f"was ended by signal {-code}")

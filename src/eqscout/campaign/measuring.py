@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from eqscout.campaign.campaign import Campaign
 from eqscout.campaign.command import Command, RunFailed
 from eqscout.campaign.log import Action, Proposal
+from eqscout.campaign.telling import AlreadyToldError
 from eqscout.design.values import real_number
 from eqscout.errors import EqscoutError
 
@@ -116,10 +117,10 @@ class Bench:
             what = f"returned {shown}, which is not a real number (NaN marks a failed run)"
             raise self._error(proposal, f"the measuring function {what}")
         try:
-            if proposal.id in self._campaign.log().results:  # Another process took the same pending run.
-                self._campaign.add({**proposal.point, **told.pop("at", {})}, **told, note=note)
-            else:
+            try:
                 self._campaign.tell(proposal.id, **told, note=note)
+            except AlreadyToldError:  # Another process took the same pending run.
+                self._campaign.add({**proposal.point, **told.pop("at", {})}, **told, note=note)
         except EqscoutError as error:
             raise self._error(
                 proposal, f"run {proposal.id} gave {returned}, which was not recorded. {error}"

@@ -18,6 +18,10 @@ NEW_RUN = 0
 """In place of an id, for a result that nobody asked for."""
 
 
+class AlreadyToldError(InputError):
+    """A run that has a result was given another."""
+
+
 def report(
     id: int | None,
     value: object,
@@ -62,12 +66,15 @@ def resolved(log: Log, given: Entry, *, correcting: bool = False) -> Entry:
             if earlier.value is not None
             else f" To try it again, `ask --again {given.id}` makes a new run."
         )
-        raise InputError(
+        raise AlreadyToldError(
             f"Run {given.id} has already been told, as {earlier.outcome}. "
             f"To replace that, use `correct`.{retry}"
         )
-    told = correcting and any(entry.action in RESULTS for entry in run)
-    return given._replace(point=_point(log, given, (last_result(log, given.id) if told else run[0]).point))
+    if not (correcting and any(entry.action in RESULTS for entry in run)):
+        return given._replace(point=_point(log, given, run[0].point))
+    old = last_result(log, given.id)
+    error_bar = given.error_bar or (None if given.value is None else old.error_bar)
+    return given._replace(point=_point(log, given, old.point), error_bar=error_bar)
 
 
 def last_result(log: Log, id: int) -> Entry:
