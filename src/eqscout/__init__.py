@@ -7,7 +7,9 @@ from eqscout.errors import EqscoutError, InputError, UnknownNameError
 
 if TYPE_CHECKING:
     from eqscout.api import Progress, Result, discover, fit, load
-    from eqscout.campaign import Campaign, MeasurementError
+    from eqscout.campaign import Campaign, MeasurementError, Proposal, StorageError
+    from eqscout.design.optimum import Recommendation
+    from eqscout.design.space import UsedUpError
     from eqscout.estimator import SymbolicRegressor
     from eqscout.formula import Formula
     from eqscout.search.auto import Auto
@@ -28,10 +30,14 @@ __all__ = [
     "Knowledge",
     "MeasurementError",
     "Progress",
+    "Proposal",
+    "Recommendation",
     "Result",
     "StackGP",
+    "StorageError",
     "SymbolicRegressor",
     "UnknownNameError",
+    "UsedUpError",
     "__version__",
     "discover",
     "fit",
@@ -48,9 +54,13 @@ _HOMES = {
     "Knowledge": "eqscout.search.knowledge",
     "MeasurementError": "eqscout.campaign",
     "Progress": "eqscout.api",
+    "Proposal": "eqscout.campaign",
+    "Recommendation": "eqscout.design.optimum",
     "Result": "eqscout.api",
     "StackGP": "eqscout.search.stackgp",
+    "StorageError": "eqscout.campaign",
     "SymbolicRegressor": "eqscout.estimator",
+    "UsedUpError": "eqscout.design.space",
     "discover": "eqscout.api",
     "fit": "eqscout.api",
     "load": "eqscout.api",

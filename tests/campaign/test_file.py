@@ -10,7 +10,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from eqscout import Campaign, EqscoutError, InputError, StackGP
+from eqscout import Campaign, EqscoutError, InputError, StackGP, StorageError
 from eqscout.benchmarks import durability
 
 BOX = {"m": (1, 5), "v": (0.1, 10, "log")}
@@ -36,6 +36,21 @@ def test_a_backup_may_be_put_back_under_an_open_campaign(campaign, file, answer)
     campaign.result()
     file.write_bytes(backup)
     assert campaign.ask() == [third]
+
+
+def test_a_search_leaves_nothing_in_a_file_that_replaced_its_own(campaign, file, answer):
+    answer(campaign, 2)
+    backup = file.read_bytes()
+    answer(campaign, 2)
+    with pytest.raises(StorageError, match="was replaced"):
+        Campaign.open(file, jobs=1, progress=lambda _: file.write_bytes(backup)).ask()
+    assert file.read_bytes() == backup
+
+
+def test_no_id_is_used_again_after_a_row_was_deleted_by_hand(campaign, file):
+    campaign.ask(2)
+    sql(file, "DELETE FROM log WHERE id = 1")
+    assert Campaign.open(file).ask()[0].id == 3
 
 
 def test_reopening_needs_no_search(confirmed, file):
@@ -137,6 +152,7 @@ def test_reopening_at_every_step_gives_the_same_points_under_noise(tmp_path):
         (lambda file: file.write_bytes(file.read_bytes()[:-1]), "cut short"),
         (lambda file: sql(file, "DROP TABLE settings"), "damaged"),
         (lambda file: sql(file, "UPDATE log SET point = '{' WHERE id = 1"), "entry 2 of its log"),
+        (lambda file: sql(file, "UPDATE log SET action = 'measured', value = '1,5' WHERE id = 1"), "entry 2"),
         (lambda file: sql(file, "PRAGMA user_version = 2"), "newer version"),
         (lambda file: file.chmod(0o444), "read-only"),
     ],
@@ -159,12 +175,22 @@ def test_a_read_only_campaign_can_be_looked_at(campaign, file, answer):
     assert file.read_bytes() == before
 
 
-def test_a_setting_from_a_later_version_stops_searches_but_not_results(campaign, file):
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("colour", '"red"'),
+        ("knowledge", '{"symmetry": "even"}'),
+        ("engine", '{"name": "auto", "settings": {"depth": 3}}'),
+        ("strategy", '"bold"'),
+    ],
+)
+def test_a_setting_from_a_later_version_stops_searches_but_not_results(campaign, file, name, value):
     campaign.ask()
-    sql(file, "INSERT INTO settings VALUES (1, 'colour', '\"red\"')")
+    sql(file, "REPLACE INTO settings VALUES (1, ?, ?)", name, value)
     Campaign.open(file).tell(1, 2.0)
-    with pytest.raises(InputError, match=r"newer version.*'colour'"):
-        Campaign.open(file).ask()
+    for use in (Campaign.ask, Campaign.result):
+        with pytest.raises(InputError, match="newer version"):
+            use(Campaign.open(file))
 
 
 @pytest.mark.parametrize("content", [None, b"x", b"my notes\n" * 100])

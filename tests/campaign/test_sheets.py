@@ -119,6 +119,83 @@ def test_a_sheet_with_results_that_were_not_told_is_not_written_over(campaign, s
     assert list(pd.read_csv(sheet)["id"]) == [2, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("column", "row", "cell", "message"),
+    [
+        ("m", 1, 2.5, "a setting or a reading"),
+        ("note", 1, "cloudy", "a note"),
+        ("error bar", 1, 0.1, "the entry 0.1"),
+        ("raw counts", 0, 812, "the entry 812"),
+    ],
+)
+def test_nothing_else_that_was_typed_is_written_over(campaign, sheet, column, row, cell, message):
+    campaign.tell(1, 1.0)
+    table = pd.read_csv(sheet)
+    table.loc[row, column] = cell
+    table.to_csv(sheet, index=False)
+    with pytest.raises(InputError, match=f"{message}.* line {row + 2}"):
+        campaign.write_sheet(sheet)
+
+
+def test_a_workbook_with_a_page_of_remarks_is_not_written_over(campaign, tmp_path):
+    campaign.write_sheet(path := tmp_path / "next.xlsx", campaign.ask(2))
+    book = openpyxl.load_workbook(path)
+    book.create_sheet("diary")["A1"] = "New batch of solvent on Monday"
+    book.save(path)
+    with pytest.raises(InputError, match="more than its table"):
+        campaign.write_sheet(path)
+
+
+def test_a_sheet_that_is_all_on_record_is_written_over_however_it_was_saved(campaign, sheet):
+    table = pd.read_csv(sheet).assign(E=[1, 2, 3, None], sd=[0.1, 0.1, 0.2, None], note=["5 °C", "", "", ""])
+    table.to_csv(sheet, encoding="cp1252")
+    campaign.tell_from(sheet, error_bars="sd")
+    campaign.write_sheet(sheet)
+    assert list(pd.read_csv(sheet)["id"]) == [4]
+
+
+def test_an_export_does_not_replace_results_that_were_not_told(campaign, sheet):
+    save(sheet, ["1", "a slip", "", ""])
+    with pytest.raises(InputError, match="have not been told"):
+        campaign.export(sheet)
+
+
+def test_a_row_of_totals_is_no_measurement(campaign):
+    table = {"m": [1, 2, 4, 7], "v": [1, 3, 5, 9], "E": [1, 9, 50, 60]}
+    with pytest.raises(InputError, match=r"row 3 of the table, is a total"):
+        campaign.tell_from(table)
+    imported = campaign.tell_from(table | {"sample": ["A", "B", "C", "Total"]})
+    assert (campaign.ids, imported.notes) == (
+        [1, 2, 3],
+        ("Left out row 3 of the table: it is labelled 'Total'.",),
+    )
+
+
+def test_large_round_numbers_are_not_taken_for_rounded_ones(campaign):
+    for count in (1_000_000, 1_000_004):
+        campaign.tell_from({"m": [1], "v": [1], "E": [count]})
+    assert campaign.ids == [1, 2]
+
+
+def test_a_sheet_may_correct_late_digits_or_add_a_note_and_keeps_the_error_bar(campaign):
+    for m in (1, 2, 3):
+        campaign.add({"m": m, "v": 1}, 1 / m, error_bar=0.1)
+    table = {"id": [1, 2, 3], "E": [1.000002, 0.5, 0.333333], "note": [None, "checked", None]}
+    corrected = campaign.tell_from(table, correct=True).results
+    assert [(each.value, each.error_bar, each.note) for each in corrected] == [
+        (1.000002, 0.1, None),
+        (0.5, 0.1, "checked"),
+    ]
+
+
+def test_an_export_starts_a_campaign_with_its_failed_and_impossible_runs(campaign, sheet, tmp_path):
+    save(sheet, ["1", "failed", "impossible", ""])
+    campaign.tell_from(sheet)
+    campaign.export(tmp_path / "runs.csv")
+    heir = Campaign(BOX, target="E", measurements=tmp_path / "runs.csv")
+    assert [entry.outcome for entry in heir.log().results.values()] == ["1.0", "failed", "impossible"]
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_awkward_names_stay_text_and_come_back(tmp_path, suffix):
     campaign = Campaign(dict.fromkeys(["=1+1", "ID", "t", "T"], (1, 2)), target="@note")

@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from eqscout import Campaign, Formula
@@ -70,6 +71,7 @@ def test_all_kinds_of_result_can_be_told(run):
     assert run("tell c.eqs 3 --impossible --json")["state"] == "impossible"
     assert "although m = 5.5" in run("tell c.eqs new 4 --at m=5.5 --at 'top speed=1'")
     assert "E = -4.0 (it was 4.0)" in run("correct c.eqs 4 -4")
+    assert run("correct c.eqs 4 --note 'page 12' --json")["value"] == -4
     run("export c.eqs --out all.xlsx")
 
 
@@ -80,6 +82,31 @@ def test_a_sheet_goes_round(run, eqscout, folder):
     assert "not been told" in eqscout("ask", "c.eqs", "--out", "next.csv").err
     assert run("tell c.eqs --from next.csv --error-bars sd --json")["ids"] == [1]
     assert "nothing new. 1 pending" in run("tell c.eqs --from next.csv --error-bars sd")
+
+
+def test_a_failed_run_needs_no_reading(run):
+    run("init r.eqs --var x=1:2 --var room=recorded")
+    run("tell r.eqs new --failed --at x=1")
+    assert run("status r.eqs --json")["measurements"][0]["point"] == {"x": 1, "room": None}
+
+
+def test_a_new_sheet_says_which_pending_runs_it_lacks(run, eqscout):
+    assert "lacks the pending runs 1, 2" in eqscout("ask", "c.eqs", "--out", "next.csv").err
+
+
+def test_init_says_which_rows_it_passed_over(eqscout, folder):
+    (folder / "old.csv").write_text("sample,x,y\nA,1,2\nB,2,\nC,3,7\nMean,2,4.5\n")
+    _, out, err = eqscout(*shlex.split("init e.eqs --var x=1:3 --from old.csv"))
+    assert "from 2 earlier" in out
+    assert all(words in err for words in ("labelled 'Mean'", "no result: 1", "ignored: 'sample'"))
+
+
+def test_a_pool_may_be_one_sheet_of_a_workbook(run):
+    with pd.ExcelWriter("stock.xlsx") as book:
+        for name, rows in ("old", [1, 2]), ("new", [3, 4, 5]):
+            pd.DataFrame({"a": rows, "b": 1}).to_excel(book, sheet_name=name, index=False)
+    assert "pool of 3 rows" in run("init p.eqs --pool stock.xlsx --sheet new")
+    assert run("discover --pool stock.xlsx --sheet old --formula 2*a --json")["points"] == 2
 
 
 def test_a_campaign_starts_from_earlier_measurements(run):
@@ -97,6 +124,9 @@ def test_a_campaign_starts_from_earlier_measurements(run):
         ("init new.eqs --var x=1:2 --target x", "name of a variable"),
         ("init new.eqs --var x=1:2 --error-bars 0", "above zero"),
         ("init new.eqs --var x=1:2 --from energy.csv", "Unknown column"),
+        ("init new.eqs --var x=1:2 --sheet A", "--sheet goes with"),
+        ("tell c.eqs 2 1 --sheet A", "--sheet goes with"),
+        ("tell c.eqs 2 1 --new", "--new goes with"),
         ("ask energy.csv", "not a campaign"),
         ("ask c.eqs -n 10001", "At most 10,000"),
         ("ask c.eqs --out next.ods", ".xlsx"),

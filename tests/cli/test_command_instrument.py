@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from eqscout import Campaign
+from eqscout.campaign.command import Command
 
 PYTHON = f'"{sys.executable}" -S'
 
@@ -118,11 +120,26 @@ def test_being_terminated_ends_the_programs_and_leaves_their_runs_pending(folder
     assert_still(folder / "beats")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_half_a_result_from_a_program_that_was_stopped_is_not_taken(folder):
+    (folder / "measure.py").write_text(
+        "import signal, sys, time\nsignal.signal(signal.SIGTERM, lambda *_: sys.exit(0))\n"
+        "print(0.5, flush=True)\nopen('started', 'w')\ntime.sleep(60)"
+    )
+    command = Command(f"{PYTHON} measure.py", [])
+    with ThreadPoolExecutor() as threads:
+        reading = threads.submit(command)
+        while not ((folder / "started").exists() or reading.done()):
+            time.sleep(0.01)
+        command.stop()
+    assert isinstance(reading.exception(), KeyboardInterrupt)
+
+
 def test_a_simulated_instrument_resumes_with_the_same_noise(eqscout):
     noisy = shlex.split("discover --formula 3*x --noise 0.01 --json")
-    eqscout(*noisy, "--var", "x=1:2", "--max-points", "2", "--campaign", "c.eqs")
+    eqscout(*noisy, "--var", "x=1:2", "--max-points", "2", "--campaign", "c.eqs", "--seed", "3")
     resumed = eqscout(*noisy, "--max-points", "4", "--campaign", "c.eqs")
-    assert resumed.out == eqscout(*noisy, "--var", "x=1:2", "--max-points", "4").out
+    assert resumed.out == eqscout(*noisy, "--var", "x=1:2", "--max-points", "4", "--seed", "3").out
 
 
 @pytest.mark.parametrize(

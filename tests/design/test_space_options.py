@@ -55,6 +55,8 @@ def test_a_pool_is_read_as_a_spreadsheet_saves_it(tmp_path):
         with pytest.raises(InputError, match="line 3"):
             read_space(None, None, path)
     path.write_text("sample,a,b\nA,1,2\nB,3,4\nC,5,7\nTotal,9,13\n")
+    assert read_space(None, None, path).size == 3
+    path.write_text("a,b\n1,2\n3,4\n5,7\n9,13\n")
     with pytest.raises(InputError, match=r"line 5.* is a total"):
         read_space(None, None, path)
 

@@ -33,12 +33,13 @@ Trial = Callable[[Path, int], Score]
 
 def kills(folder: Path, seed: int, jobs: Sequence[str]) -> Score:
     """Kill a process at a random moment of each job. The next goes on with the same file."""
-    rng = random.Random(seed)
+    rng, promised = random.Random(seed), list[dict[str, Any]]()
     acknowledged = lost = unreadable = mid_write = 0
     for number, job in enumerate(jobs):
         file = folder / f"{number // _KILLS_OF_A_FILE}.eqs"
         if not file.exists():
             Campaign(VARIABLES, file=file, seed=seed + number)
+            promised = []
         with _worker(job, file, 100_000) as process:
             assert process.stdout
             lines = list(islice(process.stdout, 1 + rng.randrange(_STEPS_BEFORE_A_KILL)))
@@ -49,8 +50,9 @@ def kills(folder: Path, seed: int, jobs: Sequence[str]) -> Score:
             steps = _steps([*lines, *process.stdout])
         mid_write += Path(f"{file}-journal").exists()
         acknowledged += sum("value" in step for step in steps)
+        promised += steps  # A kill might also undo what earlier processes were promised.
         try:
-            lost += _lost(file, steps)
+            lost += _lost(file, promised)
         except (EqscoutError, sqlite3.Error):
             unreadable += 1
     figures = {"kills": len(jobs), "mid_write": mid_write, "acknowledged": acknowledged}
@@ -107,8 +109,8 @@ def tell_time(folder: Path, seed: int) -> Score:
         return _within(0.5, [timed_command("tell", file, each.id, 1.0)[0] for each in pending])
 
 
-def status_time(folder: Path, seed: int) -> Score:
-    file = _noisy_campaign(folder, seed, 50)
+def status_time(folder: Path, seed: int, is_mixture: bool = False) -> Score:
+    file = _mixture(folder, seed) if is_mixture else _noisy_campaign(folder, seed, 50)
     timed_command("status", file)
     return _within(1.0, [timed_command("status", file)[0] for _ in range(_TIMINGS)])
 
@@ -127,6 +129,7 @@ def durability_cases() -> list[Case]:
         "reopening": partial(reopening, rounds=12),
         "tell": tell_time,
         "status": status_time,
+        "status-mixture": partial(status_time, is_mixture=True),
         "ask-50": partial(ask_time, results=50, seconds=5),
         "ask-5000": partial(ask_time, results=5000, seconds=15, megabytes=500),
     }
@@ -145,6 +148,15 @@ def _noisy_campaign(folder: Path, seed: int, results: int) -> Path:
     table = dict(zip("abcde", columns, strict=True))
     table["y"] = a * b / (c + d) * np.exp(-1 / e) * rng.normal(1, 0.01, results)
     Campaign(dict.fromkeys("abcde", (1, 5)), file=file, measurements=table, seed=seed)
+    return file
+
+
+def _mixture(folder: Path, seed: int) -> Path:
+    names, file = "abcdefg", folder / "mixture.eqs"
+    table = dict(zip(names, np.random.default_rng(seed).dirichlet(np.ones(len(names)), 50).T, strict=True))
+    table["y"] = 2 * table["a"] + 5 * table["b"] * table["c"]
+    whole = f"{' + '.join(names)} = 1"
+    Campaign(dict.fromkeys(names, (0, 1)), constraints=[whole], file=file, measurements=table, seed=seed)
     return file
 
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from eqscout.campaign.campaign import Campaign
+from eqscout.campaign.database import StorageError
 from eqscout.campaign.log import Proposal
 from eqscout.campaign.measuring import MeasurementError
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from eqscout.campaign.progress import Progress
     from eqscout.campaign.result import Result
 
-__all__ = ["Campaign", "MeasurementError", "Progress", "Proposal", "Result"]
+__all__ = ["Campaign", "MeasurementError", "Progress", "Proposal", "Result", "StorageError"]
 
 if not TYPE_CHECKING:
 

@@ -4,7 +4,7 @@ Only what searches or builds tables loads the numerical libraries, so that telli
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -148,7 +148,7 @@ class Campaign:
         tried again, while the neighbourhood of an `impossible` one is avoided.
         """
         id = telling.checked_id(id)
-        self._record(telling.report(id, value, error_bar, failed, impossible, at, note))
+        self._record(lambda _: telling.report(id, value, error_bar, failed, impossible, at, note))
 
     def add(
         self,
@@ -161,7 +161,7 @@ class Campaign:
         note: str | None = None,
     ) -> int:
         """Record a result that was not asked for, and return its new id."""
-        return self._record(telling.report(None, value, error_bar, failed, impossible, at, note))
+        return self._record(lambda _: telling.report(None, value, error_bar, failed, impossible, at, note))
 
     def correct(
         self,
@@ -175,16 +175,15 @@ class Campaign:
         note: str | None = None,
     ) -> None:
         """Replace what is given of a result, or bring back a withdrawn one. The old one stays in the log."""
-        old = telling.last_result(self.log(), id)
-        if not (failed or impossible):
-            if value is None:
-                value, failed, impossible = (
-                    old.value,
-                    old.action is Action.FAILED,
-                    old.action is Action.IMPOSSIBLE,
-                )
-            error_bar = old.error_bar if error_bar is None else error_bar
-        self._record(telling.report(id, value, error_bar, failed, impossible, at, note), correcting=True)
+
+        def correction(log: Log) -> Entry:
+            old = telling.last_result(log, id)
+            if value is None and not (failed or impossible):
+                states = old.action is Action.FAILED, old.action is Action.IMPOSSIBLE
+                return telling.report(id, old.value, error_bar, *states, at, note)
+            return telling.report(id, value, error_bar, failed, impossible, at, note)
+
+        self._record(correction, correcting=True)
 
     def withdraw(self, *ids: int, note: str | None = None) -> None:
         """Leave results out from now on, or cancel pending runs. They stay in the log."""
@@ -212,16 +211,17 @@ class Campaign:
 
     def write_sheet(self, path: Path, proposals: Iterable[Proposal] | None = None) -> None:
         """Write the pending runs, or these, to a .csv or .xlsx file with an empty column for the results."""
-        from eqscout.campaign.importing import check_replaceable
+        from eqscout.campaign.overwriting import check_sheet_path
         from eqscout.campaign.sheets import blank_sheet
         from eqscout.tables import write_sheet
 
-        check_replaceable(self.log(), path)
+        check_sheet_path(self.log(), path)
         write_sheet(path, *blank_sheet(self.log(), self.pending if proposals is None else proposals))
 
     def export(self, path: Path, what: str = "runs") -> None:
         """Write the "runs", the "points" alone, the whole "log" or the "formulas" to a .csv or .xlsx file."""
         from eqscout.campaign.export import EXPORTS
+        from eqscout.campaign.overwriting import check_export_path
         from eqscout.tables import write_sheet
 
         if what not in EXPORTS:
@@ -230,6 +230,7 @@ class Campaign:
             raise InputError(f"{os.fspath(path)!r} is the campaign itself. Choose another name.")
         with self.store.transaction("read") as now:
             grid = EXPORTS[what](now)
+        check_export_path(now.log, path)
         write_sheet(path, *grid)
 
     def change(
@@ -247,8 +248,11 @@ class Campaign:
             changes["goal"] = None if goal is None else Goal.read(goal).to_text()
         if error_bars is not _UNCHANGED:
             changes["error_bars"] = telling.optional_error_bar(error_bars, "The error bar")
+        before = self.log()
+        if variables:  # Looking for an allowed setting can take seconds, so the file is not held meanwhile.
+            changes["space"] = telling.space_of(before).widened(variables).to_dict()
         with self.store.transaction("write") as now:
-            if variables:
+            if variables and now.log.settings["space"] != before.settings["space"]:
                 changes["space"] = telling.space_of(now.log).widened(variables).to_dict()
             if changes := {name: value for name, value in changes.items() if value != now.log.setting(name)}:
                 now.append([new_settings(changes)])
@@ -340,9 +344,10 @@ class Campaign:
         self._listener, self._engine = progress, engine
         self.store = Store(file)
 
-    def _record(self, given: Entry, *, correcting: bool = False) -> int:
+    def _record(self, report: Callable[[Log], Entry], *, correcting: bool = False) -> int:
+        """The report is made from the log under the lock, so that nobody's change comes in between."""
         with self.store.transaction("write") as now:
-            entry = telling.resolved(now.log, given, correcting=correcting)
+            entry = telling.resolved(now.log, report(now.log), correcting=correcting)
             entry = entry._replace(id=entry.id or now.log.next_id)
             telling.check_error_bars(now.log, [(f"Run {entry.id}", entry)])
             now.append([entry])

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from eqscout.campaign.log import RESULTS, Action, Entry, Log
-from eqscout.campaign.sheets import ERROR_BAR, ID, NOTE, Grid, heading
+from eqscout.campaign.sheets import ERROR_BAR, ID, NOTE, STATE, Grid, heading
 from eqscout.campaign.store import Transaction
 
 
@@ -17,10 +17,9 @@ def _runs(now: Transaction) -> Grid:
         asked = first.time if first.action is Action.ASKED else None
         state, told = ("pending", None) if last.action is Action.ASKED else (last.action.value, last.time)
         earlier = ", ".join(f"was {entry.outcome}" for entry in run[:-1] if entry.action in RESULTS)
-        rows.append(
-            [last.id, *_numbers(last._replace(point=point), log), state, asked, told, earlier, last.note]
-        )
-    return _headings(log, [ID], ["state", "asked", "told", "earlier results", NOTE]), rows
+        notes = "; ".join(dict.fromkeys(entry.note for entry in run if entry.note))
+        rows.append([last.id, *_numbers(last._replace(point=point), log), state, asked, told, earlier, notes])
+    return _headings(log, [ID], [STATE, "asked", "told", "earlier results", NOTE]), rows
 
 
 def _points(now: Transaction) -> Grid:

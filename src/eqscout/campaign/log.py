@@ -97,6 +97,11 @@ class Log:
         earlier = Log().extended(entry for entry in self.entries if entry.number <= revision)
         return replace(earlier, bases=frozenset(basis for basis in self.bases if basis <= revision))
 
+    def continues(self, earlier: "Log") -> bool:
+        """False if a backup or another campaign has taken the file's place since."""
+        seen = len(earlier.entries)
+        return [entry.time for entry in self.entries[seen - 1 : seen]] == [earlier.entries[-1].time]
+
     def setting(self, name: str) -> Any:
         try:
             return json.loads(self.settings.get(name, "null"))
@@ -111,9 +116,9 @@ class Log:
     def target(self) -> str:
         return str(self.setting("target"))
 
-    @property
+    @cached_property
     def next_id(self) -> int:
-        return len(self.runs) + 1
+        return max(self.runs, default=0) + 1
 
     @cached_property
     def measured(self) -> list[Entry]:

@@ -31,7 +31,7 @@ DEFAULTS: Mapping[str, Any] = {
     "goal": None,
     "knowledge": None,
 }
-"""Every setting that this version knows. A later one, like knowledge, is stored only where it is used."""
+"""Every setting that this version knows. Store a new one only where it is used: older versions refuse it."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eqscout.campaign.database import StorageError
 from eqscout.campaign.evidence import evidence_of, points_of, unchanged_rows
 from eqscout.campaign.goal_result import CampaignResult
 from eqscout.campaign.log import Action, Entry, Log, Proposal
@@ -48,6 +49,7 @@ class Planner:
         self._results = len(log.results)
         if unknown := [name for name in log.settings if name not in DEFAULTS]:
             raise self._store.database.too_new(f"it has the setting {unknown[0]!r}")
+        self._plan(log)
         return log
 
     def ask(self, n: int) -> list[Proposal]:
@@ -60,6 +62,9 @@ class Planner:
         while True:
             chosen = self._topped_up(chosen, n, basis, seen, standing)
             with self._store.transaction("write") as now:
+                if not now.log.continues(seen):
+                    name = self._store.database.name
+                    raise StorageError(f"{name} was replaced while points were being chosen. Ask again.")
                 taken = [entry.point for entry in now.log.entries[len(seen.entries) :]]
                 free, seen = [point for point in chosen if point not in taken], now.log
                 if len(free) == len(chosen):

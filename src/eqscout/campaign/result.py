@@ -293,7 +293,7 @@ class Result:
                 for past in self.history
             ],
             "measurements": [
-                {"point": dict(zip(variables, point, strict=True)), "value": _finite(value)}
+                {"point": dict(zip(variables, map(_finite, point), strict=True)), "value": _finite(value)}
                 for point, value in rows
             ],
         }

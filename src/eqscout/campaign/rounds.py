@@ -41,7 +41,7 @@ class Rounds:
                 self._known, self._bytes, self.latest = {}, {}, None
             self._log = log = now.log
             wanted = {max(log.bases, default=0), log.revision}
-            stored = {each: now.cached(_KIND, each, snapshot.version()) for each in wanted - set(self._known)}
+            stored = {each: now.cached(_KIND, each) for each in wanted - set(self._known)}
         for revision, data in sorted(stored.items()):
             if data and (standing := snapshot.from_bytes(data)):
                 self._known[revision], self._bytes[revision] = standing, data
@@ -66,9 +66,9 @@ class Rounds:
     def keep(self, now: Transaction, log: Log) -> None:
         if log.revision in self._known:
             best = self._known[log.revision].outcome.best
-            now.add_formula(log.revision, len(log.results), str(best.formula), best.error)
+            now.add_formula(log, str(best.formula), best.error)
         if log.revision in self._bytes:
-            now.cache(_KIND, log.revision, snapshot.version(), self._bytes[log.revision])
+            now.cache(_KIND, log, self._bytes[log.revision])
 
     def _worked_out(self, log: Log, step: Step, replays: int) -> Standing:
         basis = max((basis for basis in log.bases if basis < log.revision), default=0)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from eqscout.campaign.log import Log, Proposal
+from eqscout.campaign.log import Action, Log, Proposal
 from eqscout.design.values import real_number
 from eqscout.errors import InputError, UnknownNameError
 from eqscout.tables import Cell, Cells, Row, match_name, read_cells
+from eqscout.tables.summary import check_no_total, without_summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +18,8 @@ Table: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any] | 
 Grid: TypeAlias = tuple[list[str], list[list[float | str | None]]]
 """The names of the columns, and the rows."""
 
-ID, ERROR_BAR, NOTE = "id", "error bar", "note"
+ID, ERROR_BAR, NOTE, STATE = "id", "error bar", "note", "state"
+_NO_VALUE = (Action.FAILED, Action.IMPOSSIBLE)
 
 
 class SheetRow(NamedTuple):
@@ -27,12 +29,15 @@ class SheetRow(NamedTuple):
     value: Cell
     error_bar: Cell
     note: str | None
+    others: tuple[Cell, ...]
+    """The cells of the columns that are ignored."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     rows: Sequence[SheetRow]
     ignored: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def heading(name: str, log: Log) -> str:
@@ -52,7 +57,7 @@ def blank_sheet(log: Log, proposals: Iterable[Proposal]) -> Grid:
 
 def read_sheet(log: Log, table: Table, *, error_bars: str | None = None, with_ids: bool = True) -> Sheet:
     """`error_bars` names their column, if it is not the usual one."""
-    cells = as_cells(table)
+    cells = without_summary(as_cells(table))
     id, bar, note = heading(ID, log), error_bars or heading(ERROR_BAR, log), heading(NOTE, log)
     if bar in (*log.names, log.target):
         raise InputError(f"{bar!r} is a variable or the target, so it cannot hold the error bars.")
@@ -69,14 +74,24 @@ def read_sheet(log: Log, table: Table, *, error_bars: str | None = None, with_id
     used = [column for column in columns.values() if column]
     if twice := next((column for column in used if used.count(column) > 1), None):
         raise InputError(f"The column {twice!r} of {cells.source} matches two names: spell it exactly.")
+    if cells.rows and not ((ids := columns.get(id)) and cells.rows[-1][ids]):
+        check_no_total(cells, list(filter(None, map(columns.get, (*log.names, log.target)))))
+    state = heading(STATE, log)  # An export leaves the target empty, and says here why.
+    if any(row.cells.get(state) in _NO_VALUE for row in cells.rows):
+        used.append(state)
+    ignored = tuple(name for name in cells.names if name not in used)
 
     def read(row: Row) -> SheetRow:
         cell = {name: row[column] for name, column in columns.items() if column}
         point = {name: cell[name] for name in log.names if cell.get(name) is not None}
         remark = row.text(column) if (column := columns[note]) else None
-        return SheetRow(row.place, cell.get(id), point, cell[log.target], cell.get(bar), remark)
+        value = cell[log.target]
+        if value is None and row.cells.get(state) in _NO_VALUE:
+            value = row[state]
+        others = tuple(row[name] for name in ignored)
+        return SheetRow(row.place, cell.get(id), point, value, cell.get(bar), remark, others)
 
-    return Sheet(list(map(read, cells.rows)), tuple(name for name in cells.names if name not in used))
+    return Sheet(list(map(read, cells.rows)), ignored, cells.notes)
 
 
 def as_cells(table: Table) -> Cells:

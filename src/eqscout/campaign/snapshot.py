@@ -5,24 +5,14 @@ import json
 import zlib
 from dataclasses import fields, is_dataclass
 from functools import cache
-from importlib import metadata
 from typing import Any, get_args, get_type_hints
 from zipfile import BadZipFile
 
 import numpy as np
 
 from eqscout.campaign.standing import Standing
-from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.program import ARITY, MAX_LENGTH, PROGRAM, VARIABLE
 from eqscout.search.pool import Pool
-
-
-@cache
-def version() -> str:
-    """Changes with the release, and with the layout of anything stored."""
-    layout = {name: [field.name for field in fields(kind)] for name, kind in sorted(_kinds().items())}
-    checksum = zlib.crc32(repr((layout, list(OPERATORS), PROGRAM)).encode())
-    return f"{metadata.version('eqscout')}-{checksum:08x}"
 
 
 def to_bytes(standing: Standing) -> bytes:

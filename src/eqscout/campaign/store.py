@@ -1,6 +1,7 @@
 """The tables of a campaign, in a file or in memory. docs/campaigns.md describes the format."""
 
 import json
+import math
 import os
 import sqlite3
 from collections import defaultdict
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from eqscout.campaign.build import build
 from eqscout.campaign.database import APPLICATION_ID, FORMAT_VERSION, Access, Database
 from eqscout.campaign.log import Action, Entry, Log
 
@@ -83,6 +85,7 @@ class Store:
             try:
                 place = dict(json.loads(point or "{}"))
                 entry = Entry(Action(action), id or 0, place, value, error_bar, note, basis)
+                _check_numbers(entry)
                 entries.append(entry._replace(settings=settings.get(number, {}), number=number, time=time))
             except (TypeError, ValueError):
                 raise self.database.damaged(f"entry {number} of its log cannot be read") from None
@@ -115,24 +118,34 @@ class Transaction:
             PastFormula(*row) for row in self._db.execute(f"SELECT {columns} FROM formulas ORDER BY rowid")
         ]
 
-    def add_formula(self, revision: int, points: int, formula: str, error: float) -> None:
-        row = (revision, _now(), points, formula, error)
-        self._db.execute("INSERT OR IGNORE INTO formulas VALUES (?, ?, ?, ?, ?)", row)
+    def add_formula(self, source: Log, formula: str, error: float) -> None:
+        if self.log.continues(source):
+            row = (source.revision, _now(), len(source.results), formula, error)
+            self._db.execute("INSERT OR IGNORE INTO formulas VALUES (?, ?, ?, ?, ?)", row)
 
-    def cached(self, kind: str, revision: int, version: str) -> bytes | None:
+    def cached(self, kind: str, revision: int) -> bytes | None:
+        """Only what this very build of eqscout has stored."""
         query = "SELECT data FROM cache WHERE kind = ? AND revision = ? AND version = ?"
-        row = self._db.execute(query, (kind, revision, version)).fetchone()
+        row = self._db.execute(query, (kind, revision, build())).fetchone()
         return row[0] if row and isinstance(row[0], bytes) else None
 
-    def cache(self, kind: str, revision: int, version: str, data: bytes) -> None:
+    def cache(self, kind: str, source: Log, data: bytes) -> None:
         """Keep only what can be wanted again: the newest, and that which the newest proposals came from."""
-        if self.cached(kind, revision, version) != data:
-            self._db.execute("REPLACE INTO cache VALUES (?, ?, ?, ?)", (kind, revision, version, data))
+        if self.log.continues(source) and self.cached(kind, source.revision) != data:
+            self._db.execute("REPLACE INTO cache VALUES (?, ?, ?, ?)", (kind, source.revision, build(), data))
         self._db.execute(
             "DELETE FROM cache WHERE kind = :kind AND revision != :basis"
             " AND revision < (SELECT max(revision) FROM cache WHERE kind = :kind)",
             {"kind": kind, "basis": max(self.log.bases, default=0)},
         )
+
+
+def _check_numbers(entry: Entry) -> None:
+    """SQLite lets a person who edits the file put anything in any column."""
+    numbers = [entry.id, *entry.point.values(), entry.error_bar or 0, entry.basis or 0]
+    numbers += [entry.value] * (entry.action is Action.MEASURED)  # type: ignore[list-item]
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError
 
 
 def _now() -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eqscout.cli import options
-from eqscout.cli.output import printable
+from eqscout.cli.output import print_note
 from eqscout.cli.wording import answer, command_line, proposal_lines, proposal_values, runs
 from eqscout.errors import EqscoutError, InputError
 
@@ -33,13 +33,13 @@ def ask(
 ) -> None:
     """Propose the next experiments."""
     from eqscout.campaign import Campaign
-    from eqscout.campaign.importing import check_replaceable
+    from eqscout.campaign.overwriting import check_sheet_path
 
     if sum(map(bool, (n, again, pending))) > 1:
         raise InputError("Give only one of -n, --again and --pending.")
     campaign = Campaign.open(file)
     if out is not None:
-        check_replaceable(campaign.log(), out)
+        check_sheet_path(campaign.log(), out)
     if pending:
         proposals = campaign.pending
     elif again:
@@ -50,7 +50,7 @@ def ask(
         with live_progress(with_formulas=False) as progress:
             proposals = Campaign.open(file, jobs=jobs, progress=progress).ask(n or 1)
         if len(proposals) < (n or 1):
-            _remark(f"Only {len(proposals):,} of the {n:,} could be proposed: the settings are used up.")
+            print_note(f"Only {len(proposals):,} of the {n:,} could be proposed: the settings are used up.")
     if out is not None:
         try:
             campaign.write_sheet(out, proposals)
@@ -61,8 +61,7 @@ def ask(
             ) from None
     answer(proposal_values(proposals), proposal_lines(proposals) or ["Nothing is pending."], as_json)
     if out is not None:
-        _remark(f"Fill in {campaign.target!r} in {out}, then: {command_line('tell', file, '--from', out)}")
-
-
-def _remark(line: str) -> None:
-    typer.echo(printable(line), err=True)
+        print_note(f"Fill in {campaign.target!r} in {out}, then: {command_line('tell', file, '--from', out)}")
+        if others := sorted({each.id for each in campaign.pending} - {each.id for each in proposals}):
+            everything = command_line("ask", file, "--pending", "--out", out)
+            print_note(f"The sheet lacks the pending {runs(others)}. For one with them all: {everything}")

@@ -25,6 +25,7 @@ def discover(
     var: variables.Var = None,
     constraint: variables.Constraint = None,
     pool: variables.Pool = None,
+    sheet: options.Worksheet = None,
     formula: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Simulate an instrument that obeys this formula.")
     ] = None,
@@ -70,6 +71,8 @@ def discover(
         raise InputError("--noise goes with --formula only: measured values are used as they are.")
     if timeout is not None and command is None:
         raise InputError("--timeout goes with --command only: a function cannot be stopped from outside.")
+    if sheet is not None and pool is None:
+        raise InputError("--sheet goes with --pool only.")
     check_outputs([save], [campaign, pool, function and function.rpartition(":")[0]])
     check_report(report, campaign, pool, save)
 
@@ -78,7 +81,9 @@ def discover(
 
     earlier = Campaign.open(campaign) if campaign and Database(campaign).is_started() else None
     is_declared = var or constraint or pool
-    space = earlier.space if earlier and not is_declared else variables.read_space(var, constraint, pool)
+    space = (
+        earlier.space if earlier and not is_declared else variables.read_space(var, constraint, pool, sheet)
+    )
 
     from eqscout import api
     from eqscout.campaign.command import Command
@@ -90,8 +95,8 @@ def discover(
         with stdout_to_stderr(), _ending_as_by_ctrl_c():
             measure: Measure
             if formula is not None:
-                taken = len(earlier.ids) if earlier else 0
-                measure = simulated_instrument(formula, space, noise or 0.0, seed, taken)
+                stream = (earlier.log().setting("seed"), len(earlier.ids)) if earlier else (seed, 0)
+                measure = simulated_instrument(formula, space, noise or 0.0, *stream)
             elif command is not None:
                 measure = Command(command, space.settable, space.recorded, timeout)
             else:

@@ -6,6 +6,8 @@ import typer
 
 from eqscout.cli import options, variables
 from eqscout.cli.knowledge import with_knowledge
+from eqscout.cli.output import print_note
+from eqscout.cli.tell import import_notes
 from eqscout.cli.wording import answer, command_line
 from eqscout.errors import InputError
 
@@ -42,21 +44,35 @@ def init(
 ) -> None:
     """Start a campaign in a new file."""
     from eqscout.campaign import Campaign
+    from eqscout.campaign.importing import new_results
+    from eqscout.campaign.sheets import read_sheet
     from eqscout.tables import read_cells
 
+    if sheet is not None and table is None and pool is None:
+        raise InputError("--sheet goes with --from or --pool only.")
+    space = variables.read_space(var, constraint, pool, None if table else sheet)
+    cells, bars = (
+        None if table is None else read_cells(table, sheet=sheet),
+        options.number_or_text(error_bars),
+    )
     campaign = Campaign(
-        variables.read_space(var, constraint, pool),
+        space,
         file=file,
         target=target,
         goal=goal,
-        error_bars=options.number_or_text(error_bars),
-        measurements=None if table is None else read_cells(table, sheet=sheet),
+        error_bars=bars,
+        measurements=cells,
         engine=engine,
         strategy=strategy,
         operators=options.operator_names(operators),
         knowledge=knowledge,
         seed=seed,
     )
+    if cells is not None:
+        start = campaign.log().at(1)
+        rows = read_sheet(start, cells, error_bars=bars if isinstance(bars, str) else None, with_ids=False)
+        for note in import_notes(new_results(start, rows)):
+            print_note(note)
     settings, lines = _described(campaign)
     earlier = f", from {settings['points']:,} earlier measurements" if table else ""
     advice = f"Next: {command_line('ask', file, '-n', 4, '--out', 'next.csv')}"

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import eqscout
 from eqscout.cli import options, variables
 from eqscout.cli.output import ExitCode, result_lines
 from eqscout.cli.saved import check_outputs, save_wanted
@@ -29,7 +28,7 @@ def status(
 
     check_outputs([save], [file])
     with Campaign.open(file).store.transaction("read") as now:
-        log, saved = now.log, now.cached(_KIND, now.log.revision, eqscout.__version__)
+        log, saved = now.log, now.cached(_KIND, now.log.revision)
     found = None
     with suppress(ValueError):
         found = json.loads(saved or "")
@@ -90,7 +89,7 @@ def _found_anew(file: Path, jobs: int | None, save: Path | None) -> tuple["Log",
         result = campaign.planner.result(log, by_id=True)
     save_wanted(save, result)
     facts, evidence = result.to_dict(), evidence_of(log)
-    facts.update(goal=log.setting("goal"), used_up=is_used_up(evidence))
+    facts.update(goal=log.setting("goal"), used_up=bool(log.results) and is_used_up(evidence))
     for measurement, id in zip(facts["measurements"], result.points.index.tolist(), strict=True):
         measurement["id"] = id
     suspects = result.points.loc[facts["suspects"], list(log.names)]
@@ -105,7 +104,7 @@ def _save(campaign: "Campaign", log: "Log", found: dict[str, Any]) -> None:
     from eqscout.campaign.database import StorageError
 
     with suppress(StorageError), campaign.store.transaction("write") as now:
-        now.cache(_KIND, log.revision, eqscout.__version__, json.dumps(found).encode())
+        now.cache(_KIND, log, json.dumps(found).encode())
 
 
 def _next_step(file: Path, facts: dict[str, Any], pending: list["Proposal"]) -> str:

@@ -62,7 +62,10 @@ def _recording(name: str, summary: str, *, correcting: bool) -> Callable[..., No
             cells = read_cells(table, sheet=sheet)
             imported = campaign.tell_from(cells, error_bars=error_bar, new=new, correct=correcting)
             return answer(*_import_summary(imported, campaign), as_json)
-        if id is None or (value is None and not (failed or impossible or (correcting and (at or error_bar)))):
+        if sheet or new:
+            raise InputError(f"{'--sheet' if sheet else '--new'} goes with --from only.")
+        is_amended = correcting and (at or error_bar or note)
+        if id is None or (value is None and not (failed or impossible or is_amended)):
             raise InputError(
                 f"Give an id and a value, as in `{name} FILE 3 0.25`; an id and --failed; or --from."
             )
@@ -123,7 +126,14 @@ def _run_summary(campaign: "Campaign", id: int, has_settings: bool) -> tuple[dic
 
 def _import_summary(imported: "Imported", campaign: "Campaign") -> tuple[dict[str, Any], list[str]]:
     ids, pending = [entry.id for entry in imported.results], len(campaign.log().pending)
-    lines = [f"Recorded {runs(ids) if ids else 'nothing new'}. {pending:,} pending."]
+    lines = [f"Recorded {runs(ids) if ids else 'nothing new'}. {pending:,} pending.", *import_notes(imported)]
+    facts = {"recorded": len(ids), "ids": ids, "known": imported.known, "empty": imported.empty}
+    facts |= {"moved": imported.moved, "ignored": imported.ignored, "notes": imported.notes}
+    return facts | {"pending": pending}, lines
+
+
+def import_notes(imported: "Imported") -> list[str]:
+    lines = list(imported.notes)
     if imported.moved:
         lines.append(f"The settings of {runs(imported.moved)} are not those asked for. The sheet's are used.")
     if imported.known:
@@ -132,5 +142,4 @@ def _import_summary(imported: "Imported", campaign: "Campaign") -> tuple[dict[st
         lines.append(f"Rows with no result: {imported.empty:,}.")
     if imported.ignored:
         lines.append(f"Columns that were ignored: {', '.join(map(repr, imported.ignored))}.")
-    facts = {"recorded": len(ids), "ids": ids, "known": imported.known, "empty": imported.empty}
-    return facts | {"moved": imported.moved, "ignored": imported.ignored, "pending": pending}, lines
+    return lines

@@ -1,12 +1,12 @@
 """The options that declare a space, and the reading of their text."""
 
-import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eqscout.cli.output import print_note
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,13 +41,16 @@ _SYNONYMS = {"integer": "int", "lin": "linear"}
 _FORMS = "NAME=LOW:HIGH, as in m=1:5, with :log, :int or :step=0.5 if wanted; NAME=1,2,5; or NAME=recorded"
 
 
-def read_space(var: list[str] | None, constraint: list[str] | None, pool: Path | None) -> "Space":
+def read_space(
+    var: list[str] | None, constraint: list[str] | None, pool: Path | None, sheet: str | None = None
+) -> "Space":
     from eqscout.design.space import Space
 
     variables = read_variables(var)
     if not variables and pool is None:
         raise InputError("There are no variables: give each with --var, as in --var m=1:5, or give a --pool.")
-    return Space.from_ranges(variables, constraint, None if pool is None else _pool_columns(pool, variables))
+    columns = None if pool is None else _pool_columns(pool, sheet, variables)
+    return Space.from_ranges(variables, constraint, columns)
 
 
 def read_variables(var: list[str] | None) -> dict[str, Any]:
@@ -112,11 +115,12 @@ def _number(text: str, option: str) -> float:
         raise InputError(f"{option} has {text!r} where a number such as 0.5 belongs.") from None
 
 
-def _pool_columns(path: Path, variables: dict[str, Any]) -> dict[str, list[float]]:
+def _pool_columns(path: Path, sheet: str | None, variables: dict[str, Any]) -> dict[str, list[float]]:
     """The columns of the settable variables, or if none is declared, all that hold numbers."""
     from eqscout.tables import read_cells
+    from eqscout.tables.summary import check_no_total, without_summary
 
-    table = read_cells(path)
+    table = without_summary(read_cells(path, sheet=sheet))
     columns = {name: table.column(name) for name, kind in variables.items() if kind != "recorded"}
     if len(set(columns.values())) < len(columns):
         raise InputError(f"Two variables match the same column of {str(path)!r}: give each its own.")
@@ -130,7 +134,7 @@ def _pool_columns(path: Path, variables: dict[str, Any]) -> dict[str, list[float
             if (number := row.number(column)) is None:
                 raise InputError(f"{column!r} is empty in {row.place}: a pool's rows must be complete.")
             numbers[name].append(number)
-    adds_up = (len(x) > 3 and x[-1] and math.isclose(sum(x[:-1]), x[-1]) for x in numbers.values())
-    if len(numbers) > 1 and all(adds_up):
-        raise InputError(f"The pool's last row, {table.rows[-1].place}, is a total of the others: delete it.")
+    check_no_total(table, list(columns.values()))
+    for note in table.notes:
+        print_note(note)
     return numbers

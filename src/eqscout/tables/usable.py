@@ -9,13 +9,13 @@ from eqscout.errors import InputError
 from eqscout.tables.header import check_distinct
 from eqscout.tables.names import required_name
 from eqscout.tables.reader import NOTES
+from eqscout.tables.summary import SUMMARY
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|__index_level_\d+__")
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|std|stdev):?", re.IGNORECASE)
 _ROWS_LISTED = 10
 
 
@@ -98,7 +98,7 @@ def _without_summary(numbers: "pd.DataFrame", labels: "list[pd.Series]", notes: 
     while len(numbers) > 1:
         last = len(numbers) - 1
         words = [str(column.iloc[last]).strip() for column in labels]
-        label = next(filter(_SUMMARY.fullmatch, words), None)
+        label = next(filter(SUMMARY.fullmatch, words), None)
         if label is None or any(_repeats(column, label) for column in labels):
             break
         notes.append(f"Left out row {numbers.index[last]}: it is labelled {label!r}.")

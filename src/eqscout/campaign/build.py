@@ -1,0 +1,15 @@
+"""Which eqscout this is, so that what one has cached is never read by another."""
+
+import zlib
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+
+@cache
+def build() -> str:
+    """The release alone would not do, since an install from git keeps its number while the code changes."""
+    checksum = 0
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+        checksum = zlib.crc32(source.read_bytes(), checksum)
+    return f"{metadata.version('eqscout')}-{checksum:08x}"
