@@ -2,13 +2,14 @@
 
 import zlib
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 
 @cache
 def build() -> str:
     """The release alone would not do, since an install from git keeps its number while the code changes."""
+    from importlib import metadata
+
     checksum = 0
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         checksum = zlib.crc32(source.read_bytes(), checksum)
