@@ -35,6 +35,10 @@ def test_a_smooth_law_has_none(text, noise):
     assert not len(switches(text, noise))
 
 
+def test_a_rounded_kink_whose_derivatives_overflow_is_found():
+    assert len(switches("1.7*x + 0.003*asinh(exp(150.5*(x - 5.1))/2)", None))
+
+
 def test_a_table_with_a_gap_at_its_step_is_not_confirmed(fit):
     x = np.r_[np.linspace(1, 4, 40), np.linspace(6, 9, 40)]
     knowledge = eqscout.Knowledge(template="a*x + b*step(x - c)")

@@ -30,6 +30,8 @@ Search: TypeAlias = Callable[..., Outcome]
 # Under noise no search ends at an exact hit, so it is spread over the rounds and spent where it may pay.
 _EFFORT_IN_DOUBT = 0.15
 _EFFORT_TO_LOOK_AGAIN = 0.1
+_EFFORT_WITH_MANY = 0.3
+_MANY_RESULTS = 40
 _NEWS = 1.25
 _NEWS_IN_DOUBT = 1.05
 
@@ -61,7 +63,7 @@ class Standing:
 def advance(before: Standing | None, evidence: Evidence, search: Search) -> Standing:
     rows = len(evidence.values)
     if before is None:
-        found = search()
+        found = search(effort=_fullest(rows))
         return _recorded(Standing(found, rows, rows, found.candidates, (), rows), evidence)
     if before.measured == rows:
         return _recorded(before, evidence)
@@ -81,7 +83,7 @@ def _after_a_match(before: Standing, now: Standing, evidence: Evidence, search: 
     )
     if not kept.suspects and (confirmed_before or (before.outcome.best.exact and not _is_long(formula))):
         return now
-    now = _searched(now, search, 1.0, [formula] if kept.suspects else [])
+    now = _searched(now, search, _fullest(now.measured), [formula] if kept.suspects else [])
     found = now.outcome
     trusted = evidence.without(found.suspects)
     if found.suspects != kept.suspects:
@@ -101,7 +103,7 @@ def _after_a_miss(before: Standing, now: Standing, evidence: Evidence, search: S
     is_noisy = not before.outcome.best.exact and _appraised(kept, evidence).is_noisy
     if not (is_noisy and before.measured):
         known = [kept.best.formula] if kept.suspects or before.outcome.best.exact else []
-        after = _searched(now, search, 1.0, known)
+        after = _searched(now, search, _fullest(rows), known)
         if after.outcome.interrupted and kept.best.error < after.outcome.best.error:
             return replace(after, outcome=replace(kept, interrupted=True))
         return replace(after, fitted=rows, looks_noisy=nearly_predicts(kept.best.formula, trusted))
@@ -124,9 +126,20 @@ def _after_a_miss(before: Standing, now: Standing, evidence: Evidence, search: S
     return now
 
 
+def _fullest(rows: int) -> float:
+    """With many results, one more is little news, and the search is spread over the rounds."""
+    return 1.0 if rows <= _MANY_RESULTS else _EFFORT_WITH_MANY
+
+
 def _searched(now: Standing, search: Search, effort: float, known: list[Formula]) -> Standing:
     before = now.outcome
-    found = search(state=before.state, known=known, suspects=before.suspects, effort=effort, noisy=effort < 1)
+    found = search(
+        state=before.state,
+        known=known,
+        suspects=before.suspects,
+        effort=effort,
+        noisy=effort <= _EFFORT_IN_DOUBT,
+    )
     if not effort:
         return replace(now, outcome=replace(found, pool=before.pool))
     return replace(now, outcome=found, candidates=now.candidates + found.candidates, searched=now.measured)

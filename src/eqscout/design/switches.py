@@ -12,12 +12,13 @@ from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees, tolerance
 from eqscout.formula import Formula
 from eqscout.formula.nodes import jump_arguments
-from eqscout.formula.sensitivity import fitted_constants, slopes, with_constants
+from eqscout.formula.sensitivity import fitted_constants, with_constants
 from eqscout.search.problem import Problem
 
 PROBES, DENSE_PROBES = 512, 16_384
 
 _CHANGES = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
+_NUDGE = 1e-6
 _CLEARLY = 1e3  # tolerances
 _STEPS, _STEPS_OF_A_CLIFF = 32, 8
 _SHARE_OF_A_CLIFF = 0.8
@@ -72,16 +73,23 @@ def lines_between(starts: Floats, ends: Floats) -> Floats:
 
 def _loose_copies(formula: Formula, problem: Problem) -> Iterator[Formula]:
     """Copies that still match the rows, with the constants moved far along each weakly fixed direction."""
-    constants = np.array(fitted_constants(formula))
-    predicted, sizes = formula.predict(problem.table), np.abs(constants)
-    effects = slopes(formula, problem.table) * constants / tolerance(predicted, problem.target)[:, None]
-    padded = np.vstack([np.clip(np.nan_to_num(effects), -1e100, 1e100), np.zeros((len(sizes), len(sizes)))])
-    _, firmness, directions = np.linalg.svd(padded, full_matrices=False)
+    sizes, predicted = np.abs(fitted_constants(formula)), formula.predict(problem.table)
+
+    def moved(logarithms: Floats) -> Formula:
+        values = dict(zip(sizes.tolist(), (sizes * np.exp(logarithms)).tolist(), strict=True))
+        return Formula(with_constants(formula.root, values))
+
+    # By differences, because the exact derivatives of so steep a function overflow.
+    effects = np.zeros((len(sizes), problem.rows + len(sizes)))
+    for effect, nudge in zip(effects, _NUDGE * np.eye(len(sizes)), strict=True):
+        change = moved(nudge).predict(problem.table) - moved(-nudge).predict(problem.table)
+        effect[: problem.rows] = change / (2 * _NUDGE * tolerance(predicted, problem.target))
+    _, firmness, directions = np.linalg.svd(
+        np.clip(np.nan_to_num(effects.T), -1e100, 1e100), full_matrices=False
+    )
     loose = directions[firmness < _CLEARLY]
     for direction in [*loose, *-loose]:
-        for change in _CHANGES:
-            moved = dict(zip(sizes.tolist(), (sizes * np.exp(change * direction)).tolist(), strict=True))
-            copy = Formula(with_constants(formula.root, moved))
+        for copy in (moved(change * direction) for change in _CHANGES):
             if agrees(copy.predict(problem.table), predicted, problem.target).all():
                 yield copy
                 break
