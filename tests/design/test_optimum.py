@@ -26,7 +26,8 @@ def measured(text, space, points=None, noise=0.0):
     points = space.sample(20, rng, 0.05) if points is None else np.array(points, dtype=float)
     values = law.predict(dict(zip(space.names, points.T, strict=True))) + rng.normal(0, noise, len(points))
     evidence = Evidence(space, points, values, points[:0], points[:0])
-    return Estimate.of(law, evidence.problem, *learn_noise(Tangent.of(law, evidence.problem))), evidence
+    tangent = Tangent.of(law, evidence.problem)
+    return Estimate.of(law, evidence.problem, tangent, *learn_noise(tangent)), evidence
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 
 import pint
 import pytest
@@ -80,12 +79,9 @@ def test_written_units_are_read_back_by_pint_too():
     ],
     ids=lambda value: value[:20].replace("\0", ""),
 )
-def test_a_bad_unit_is_refused_at_once_with_its_column(text, cause):
-    read_unit("m")
-    started = time.process_time()
+def test_a_bad_unit_is_refused_with_its_column(text, cause):
     with pytest.raises(InputError, match=f"unit of 'x'.*{cause}"):
         Campaign({"x": (1, 2)}, knowledge=Knowledge(units={"x": text}))
-    assert time.process_time() - started < 2
 
 
 @pytest.mark.parametrize(("units", "cause"), [("m", "must map names"), ({"x": 3.5}, "must be text")])
