@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class EqscoutError(Exception):
     """A failure whose message is one line, meant for the user."""
+
+    points: Any = None
+    """If it ended a run of `discover`, a DataFrame of the measurements taken until then."""
 
 
 class InputError(EqscoutError, ValueError):

@@ -148,8 +148,8 @@ def test_zeros_signs_and_tables_that_say_little(values):
 
 
 def test_a_unit_for_a_missing_column_is_refused():
-    with pytest.raises(InputError, match=r"'X'\. Did you mean 'x'"):
-        fit(table_of("x", x=(1, 2)), "X=m")
+    with pytest.raises(InputError, match=r"'xx'\. Did you mean 'x'"):
+        fit(table_of("x", x=(1, 2)), "xx=m")
 
 
 def test_a_saved_result_shows_its_units_without_pint(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,6 +42,14 @@ class Selection:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.points.columns[:-1])
+
+
+def names_several(table: Table, target: object) -> bool:
+    """Whether it is a list of targets, and not of one target's values. Whole numbers could be either."""
+    if not isinstance(target, list) or any(isinstance(each, float) for each in target):
+        return False
+    are_numbers = bool(target) and all(isinstance(each, Real) for each in target)
+    return not are_numbers or len(target) != len(_as_frame(table))
 
 
 def selections(

@@ -27,15 +27,15 @@ def discover(
     pool: Any = None,
     goal: str | float | None = None,
     error_bars: float | None = None,
-    engine: str | Engine = "auto",
-    strategy: str = "auto",
+    engine: str | Engine | None = None,
+    strategy: str | None = None,
     operators: Iterable[str] | None = None,
     knowledge: Knowledge | None = None,
     max_points: int = 100,
     stop_when_confirmed: bool = True,
     campaign: str | os.PathLike[str] | None = None,
     parallel: int = 1,
-    seed: int = 0,
+    seed: int | None = None,
     jobs: int | None = None,
     progress: Listener | None = None,
 ) -> CampaignResult:
@@ -48,6 +48,7 @@ def discover(
     measurements so far. Ctrl-C returns the best formula so far, with the status "interrupted".
 
     With a `campaign` file each measurement is saved as it arrives, and the same call goes on from there.
+    A setting that is left out is the file's. In a new run `engine` and `strategy` are "auto", and `seed` 0.
     With a `goal`, "max", "min" or a value, the run also measures the settings that it recommends.
     """
     if not callable(measure):

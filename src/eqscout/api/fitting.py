@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from eqscout.api.columns import Names, Selection, Table, selections
+from eqscout.api.columns import Names, Selection, Table, names_several, selections
 from eqscout.api.weights import merged_rows
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
@@ -27,9 +27,11 @@ from eqscout.errors import InputError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.knowledge import Knowledge
-from eqscout.search.problem import FITTED_ROWS
+from eqscout.search.problem import FITTED_ROWS, Problem
 from eqscout.search.searcher import search
+from eqscout.search.starts import dropped_guesses
 from eqscout.search.units.declared import Units
+from eqscout.tables.names import required_name
 
 _SECONDS_TO_JUDGE_A_ROW = 1e-5
 
@@ -70,31 +72,45 @@ def fit(  # type: ignore[misc]
     """
     began = time.perf_counter()
     settings = Settings.checked(engine, operators, seed, jobs, knowledge)
-    recipe = Recipe.of(
-        "fit",
-        settings,
-        error_bars=_described(error_bars),
-        weights=_described(weights),
-        time_limit=_checked_time_limit(time_limit),
-        resumed=resume is not None,
-    )
-    is_list = isinstance(target, list) and not any(isinstance(each, float) for each in target)
+    seconds = _checked_time_limit(time_limit)
+    is_list = names_several(table, target)
     targets: list[Any] = target if is_list else [target]  # type: ignore[assignment]
     chosen = selections(table, targets, inputs, exclude, error_bars, weights)
     starts = [_earlier_result(resume, selection) for selection in chosen]
+    suited = [_suited(settings, selection) for selection in chosen]
     results: dict[str, Result] = {}
-    for selection, earlier in zip(chosen, starts, strict=True):
+    for selection, own, earlier in zip(chosen, suited, starts, strict=True):
         result = None
         if all(other.status != "interrupted" for other in results.values()):
             with suppress(KeyboardInterrupt):
-                result = _searched(
-                    selection, settings, recipe.time_limit, began, earlier, progress or _ignore
-                )
+                result = _searched(selection, own, seconds, began, earlier, progress or _ignore)
             began = time.perf_counter()
         reason = "Stopped before any formula was found."
         result = result or Result(None, None, "interrupted", reason, selection.target, selection.points)
-        results[selection.target] = replace(result, recipe=recipe, left_out=selection.left_out)
+        recipe = Recipe.of(
+            "fit",
+            own,
+            error_bars=_described(error_bars),
+            weights=_described(weights),
+            time_limit=seconds,
+            resumed=resume is not None,
+        )
+        left_out = (*selection.left_out, *result.left_out)
+        results[selection.target] = replace(result, recipe=recipe, left_out=left_out)
     return results if is_list else results[chosen[0].target]
+
+
+def _suited(settings: Settings, selection: Selection) -> Settings:
+    """Checked against one target's columns, and with the units of those alone, as the table spells them."""
+    units: dict[str, str] = {}
+    for name, unit in dict(settings.knowledge.units).items():
+        column = required_name("name in the units", name, selection.columns)
+        if units.setdefault(column, unit) != unit:
+            raise InputError(f"Column {column!r} is given two units, {units[column]!r} and {unit!r}.")
+    used = {name: unit for name, unit in units.items() if name in selection.points}
+    settings = replace(settings, knowledge=replace(settings.knowledge, units=used))
+    settings.check_variables(selection.names, selection.target, selection.columns)
+    return settings
 
 
 def _searched(
@@ -107,9 +123,15 @@ def _searched(
 ) -> Result:
     points, target, counts = selection.points, selection.target, selection.weights
     inputs = np.array(points.iloc[:, :-1], order="C")
-    problem = settings.problem(selection.names, inputs, np.array(points[target]))
-    units = Units.of(settings.knowledge.units, selection.names, target, selection.columns)
-    problem = searched = replace(problem, error_bars=selection.error_bars, units=units)
+    problem = searched = Problem(
+        selection.names,
+        inputs,
+        np.array(points[target]),
+        settings.operators,
+        selection.error_bars,
+        knowledge=settings.knowledge,
+        units=Units.of(settings.knowledge.units, selection.names, target),
+    )
     places = None
     if counts is not None:
         kept = np.flatnonzero(counts)
@@ -142,6 +164,9 @@ def _searched(
         progress(Progress(len(points), 1.0, candidates, best.formula, best.error))
         appraisal = Appraisal(outcome, problem.without(outcome.suspects))
         result = Result.of(appraisal, judge_table(appraisal), target, points, history, candidates)
+        result = replace(result, left_out=dropped_guesses(problem))
+        for note in result.left_out:
+            progress(Progress(len(points), 1.0, candidates, note=note))
     except KeyboardInterrupt:
         appraisal = Appraisal(outcome, problem.without(outcome.suspects))
         result = Result.of(

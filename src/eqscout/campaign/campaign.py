@@ -71,8 +71,6 @@ class Campaign:
         from eqscout.campaign.sheets import read_sheet
         from eqscout.design.space import Space
         from eqscout.search.registry import resolve_engine
-        from eqscout.search.units.declared import Units
-        from eqscout.search.units.templates import check_template
 
         space = Space.from_ranges(variables, constraints, pool)
         column = error_bars if isinstance(error_bars, str) and measurements is not None else None
@@ -84,11 +82,8 @@ class Campaign:
         settings |= plain_settings(
             engine, strategy, operators, seed, None if column else error_bars, goal, knowledge
         )
-        if knowledge:
-            check_template(
-                knowledge, Units.of(knowledge.units, space.names, target_name(target, space.names))
-            )
-        Settings.checked(engine, settings["operators"], seed, jobs, knowledge).check_variables(space.names)
+        checked = Settings.checked(engine, settings["operators"], seed, jobs, knowledge)
+        checked.check_variables(space.names, target_name(target, space.names))
         self._attach(file, jobs, progress, resolve_engine(engine))
         if file is not None:
             check_storable(resolve_engine(engine))

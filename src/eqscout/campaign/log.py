@@ -106,11 +106,14 @@ class Log:
         try:
             return json.loads(self.settings.get(name, "null"))
         except ValueError:
-            raise InputError(f"The campaign's setting {name!r} is damaged. Restore it from a copy.") from None
+            raise damaged_setting(name) from None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.setting("variables"))
+        names = self.setting("variables")
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise damaged_setting("variables")
+        return tuple(names)
 
     @cached_property
     def target(self) -> str:
@@ -146,6 +149,10 @@ class Log:
             for setting in entry.point.items():
                 index.setdefault(setting, []).append(entry)
         return index
+
+
+def damaged_setting(name: str) -> InputError:
+    return InputError(f"The campaign's setting {name!r} is damaged. Restore it from a copy.")
 
 
 def new_settings(values: Mapping[str, Any]) -> Entry:

@@ -1,13 +1,15 @@
 """The loop that answers a campaign's questions with a function."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 
 from eqscout.campaign.campaign import Campaign
 from eqscout.campaign.goal_result import CampaignResult
-from eqscout.campaign.measuring import Bench, Measure, MeasurementError
+from eqscout.campaign.measuring import Bench, Measure
 from eqscout.design.space import UsedUpError
 from eqscout.design.strategies import STARTING_POINTS
+from eqscout.errors import EqscoutError
 
 _POINTS_IN_RESERVE = 4  # for new checks, should the rival win
 
@@ -24,8 +26,9 @@ def run(
         return campaign.best_so_far()
     except Exception as error:
         bench.finish()
-        if isinstance(error, MeasurementError):
-            error.points = campaign.points
+        if isinstance(error, EqscoutError):
+            with suppress(EqscoutError):  # The fault may be in the campaign's file.
+                error.points = campaign.points
         raise
 
 

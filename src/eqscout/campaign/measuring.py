@@ -28,7 +28,6 @@ class MeasurementError(EqscoutError):
     def __init__(self, message: str, points: "pd.DataFrame") -> None:
         super().__init__(message)
         self.points = points
-        """The measurements taken until then."""
 
     def __reduce__(self) -> tuple[type, tuple[str, "pd.DataFrame"]]:
         return type(self), (str(self), self.points)

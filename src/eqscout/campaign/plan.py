@@ -6,7 +6,7 @@ from itertools import chain, count
 from numbers import Integral, Real
 from typing import Any
 
-from eqscout.campaign.log import Log
+from eqscout.campaign.log import Log, damaged_setting
 from eqscout.campaign.settings import Settings
 from eqscout.campaign.telling import optional_error_bar, space_of
 from eqscout.design.goal import Goal
@@ -49,12 +49,14 @@ class Plan:
         if engine is None:
             stored = log.setting("engine")
             engine = replace(resolve_engine(stored["name"]), **stored["settings"])  # type: ignore[type-var]
+        if space_of(log).names != log.names:
+            raise damaged_setting("space")
         goal, knowledge = log.setting("goal"), Knowledge.from_dict(log.setting("knowledge"))
         return cls(
             space_of(log),
             Settings.checked(engine, log.setting("operators"), log.setting("seed"), jobs, knowledge),
             resolve_strategy(log.setting("strategy")),
-            log.setting("error_bars"),
+            optional_error_bar(log.setting("error_bars"), "The campaign's usual error bar"),
             None if goal is None else Goal.read(goal),
             Units.of(knowledge.units, log.names, log.target),
         )

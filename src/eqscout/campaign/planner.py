@@ -29,7 +29,9 @@ from eqscout.errors import InputError, UnknownNameError
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.outcome import Outcome
+from eqscout.search.problem import Problem
 from eqscout.search.searcher import search
+from eqscout.search.starts import dropped_guesses
 
 _SEARCHING, _CHOOSING = range(2)
 
@@ -99,7 +101,8 @@ class Planner:
                 if log.setting("goal") and result.estimate and len(log.measured) >= STARTING_POINTS:
                     with suppress(InputError):  # The formula so far may have no value at any allowed setting.
                         best = recommend(Goal.read(log.setting("goal")), result.estimate, evidence)
-                return self._finished(log, result, best)
+                dropped = dropped_guesses(_problem(self._plan(log), evidence))
+                return self._finished(log, replace(result, left_out=dropped), best)
         except KeyboardInterrupt:
             pass
         return self.best_so_far(by_id=by_id)
@@ -179,19 +182,22 @@ class Planner:
         def report(progress: SearchProgress) -> None:
             self._report(progress.fraction, scored=progress.candidates)
 
-        return search(
-            replace(
-                evidence.problem,
-                operators=plan.settings.operators,
-                knowledge=plan.settings.knowledge,
-                units=plan.units,
-            ),
-            plan.settings.engine,
-            seed=_seed(plan, _SEARCHING, len(evidence.values)),
-            jobs=self._jobs,
-            progress=report if self._listener else None,
-            **warm,
-        )
+        try:
+            return search(
+                _problem(plan, evidence),
+                plan.settings.engine,
+                seed=_seed(plan, _SEARCHING, len(evidence.values)),
+                jobs=self._jobs,
+                progress=report if self._listener else None,
+                **warm,
+            )
+        except InputError as error:
+            if not self._store.database.path:
+                raise
+            raise InputError(
+                f"{error} A campaign's settings are fixed, so withdraw the runs at fault, "
+                "or export its runs and start another campaign from them."
+            ) from None
 
     def _plan(self, log: Log) -> Plan:
         try:
@@ -200,6 +206,8 @@ class Planner:
             raise self._store.database.too_new(
                 "this one lacks its engine, strategy, operators or kind of knowledge"
             ) from None
+        except (AttributeError, LookupError):
+            raise self._store.database.damaged("its settings cannot be read") from None
 
     def _report(self, fraction: float, *, scored: int = 0, **measurement: Any) -> None:
         if self._listener is None:
@@ -210,6 +218,13 @@ class Planner:
             best, scored = standing.outcome.best, scored + standing.candidates
             progress = replace(progress, candidates=scored, formula=best.formula, error=best.error)
         self._listener(progress)
+
+
+def _problem(plan: Plan, evidence: Evidence) -> Problem:
+    settings = plan.settings
+    return replace(
+        evidence.problem, operators=settings.operators, knowledge=settings.knowledge, units=plan.units
+    )
 
 
 def _carried_over(log: Log, earlier: Log, standing: Standing) -> Standing:

@@ -72,7 +72,7 @@ class Result:
     error_bars: Floats | None = None
     """One for each row of `points`, if they were given. NaN where a measurement failed."""
     left_out: tuple[str, ...] = ()
-    """The columns and rows of the table that were not used, in sentences."""
+    """The columns, rows and guesses that were not used, in sentences."""
     unsaved_points: int = 0
     """How many rows `points` lacks, if the result was loaded and its table was too long to save whole."""
     recipe: Recipe | None = None
@@ -132,8 +132,15 @@ class Result:
     @property
     def constants(self) -> tuple[Constant, ...]:
         """The formula's fitted constants in the order written, each with its standard error."""
-        named = {abs(each.value): each for each in self.named.values()}
-        return tuple(named.get(abs(each.value), each) for each in self._unnamed_constants)
+        constants: list[Constant] = []
+        for each in self._unnamed_constants:  # Exact data can give two names one value.
+            constants += [one for one in self.named.values() if abs(one.value) == abs(each.value)] or [each]
+        return tuple(constants)
+
+    @property
+    def recommended(self) -> Formula | None:
+        """The same as `formula`, unless another member of the front was chosen."""
+        return self.history[-1].formula if self.history else self.formula
 
     @property
     def named(self) -> dict[str, Constant]:

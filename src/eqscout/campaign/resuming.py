@@ -4,10 +4,12 @@ from typing import Any
 
 from eqscout.campaign.campaign import Campaign, Path
 from eqscout.campaign.database import Database, NameTakenError
-from eqscout.campaign.plan import DEFAULTS, plain_settings
+from eqscout.campaign.plan import plain_settings
 from eqscout.campaign.progress import Listener
 from eqscout.design.space import Space
 from eqscout.errors import InputError
+
+_USUAL = {"engine": "auto", "strategy": "auto", "seed": 0}
 
 
 def open_or_start(
@@ -18,7 +20,9 @@ def open_or_start(
     progress: Listener | None,
     **settings: Any,
 ) -> Campaign:
-    """A file's own settings hold. Any that is given, and is not the default, must agree with them."""
+    """A file's own settings hold. Any that is given, which means not None, must agree with them."""
+    given = {name for name, value in (settings | {"target": target}).items() if value is not None}
+    settings |= {name: value for name, value in _USUAL.items() if name not in given}
     if not Database(file).is_started():
         try:
             return Campaign(space or {}, file=file, target=target, jobs=jobs, progress=progress, **settings)
@@ -34,7 +38,7 @@ def open_or_start(
             "Leave them out to go on with it, widen it with `change`, or choose another file."
         )
     for setting, value in (plain_settings(**settings) | {"target": target}).items():
-        if value not in (DEFAULTS[setting], log.setting(setting)):
+        if setting in given and value != log.setting(setting):
             raise InputError(
                 f"The campaign in {name} has {setting} = {log.setting(setting)!r}, not {value!r}. "
                 "Leave that out to go on with it, or choose another file."

@@ -113,16 +113,20 @@ def _result(record: dict[str, Any]) -> Result:
         and set(result.suspects) <= set(points.index)
         and all(each is None or each.shape == (len(points),) for each in (result.error_bars, result.weights))
         and [each.formula for each in estimates] == [entry.formula for entry in result.front]
+        and all(len(each.units) in (0, len(fitted_constants(each.formula))) for each in result.front)
         and result.formula == (result.estimate and result.estimate.formula)
         and (result.formula is None) == (result.error is None)
     )
     if not agrees:
         raise ValueError("its parts do not belong together")
-    return replace(
+    result = replace(
         result,
         estimate=result.estimate and _shaped(result.estimate),
         front_estimates=tuple(map(_shaped, estimates)),
     )
+    # These read the recipe and every number that is shown, so no later use meets a fault in them.
+    json.dumps(replace(result, points=points[:0]).to_dict(), allow_nan=False)
+    return result
 
 
 def _shaped(estimate: Estimate) -> Estimate:
@@ -132,4 +136,6 @@ def _shaped(estimate: Estimate) -> Estimate:
     shapes = {region.low.shape, region.high.shape, region.centre.shape}
     if (shapes, region.axes.shape, spread.ndim, len(spread)) != ({(count,)}, (count, count), 2, constants):
         raise ValueError("an array has the wrong size")
+    if not estimate.freedom >= 0 or (region.holes is not None and region.holes.shape != (2, count)):
+        raise ValueError("its uncertainty cannot be right")
     return replace(estimate, spread=spread)

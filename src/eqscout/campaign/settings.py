@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eqscout.arrays import Floats
 from eqscout.design.values import whole_number
 from eqscout.errors import InputError
 from eqscout.formula.operators import checked_operators
@@ -11,8 +10,9 @@ from eqscout.search.auto import Auto
 from eqscout.search.engine import Engine
 from eqscout.search.guesses import check_against
 from eqscout.search.knowledge import Knowledge
-from eqscout.search.problem import Problem
 from eqscout.search.registry import resolve_engine
+from eqscout.search.units.declared import Units
+from eqscout.search.units.templates import check_template
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,6 @@ class Settings:
             knowledge,
         )
 
-    def check_variables(self, names: tuple[str, ...]) -> None:
-        check_against(self.knowledge, names, self.operators)
-
-    def problem(self, names: tuple[str, ...], inputs: Floats, target: Floats) -> Problem:
-        self.check_variables(names)
-        return Problem(names, inputs, target, self.operators, knowledge=self.knowledge)
+    def check_variables(self, names: tuple[str, ...], target: str, unused: Iterable[str] = ()) -> None:
+        check_against(self.knowledge, names, [target, *unused], self.operators)
+        check_template(self.knowledge, Units.of(self.knowledge.units, names, target))

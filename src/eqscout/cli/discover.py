@@ -11,10 +11,10 @@ import typer
 
 from eqscout.cli import options, variables
 from eqscout.cli.knowledge import with_knowledge
-from eqscout.cli.output import exit_for, print_measurements, print_results, stdout_to_stderr
+from eqscout.cli.output import exit_for, print_left_out, print_measurements, print_results, stdout_to_stderr
 from eqscout.cli.report import Report, check_report, write_wanted_report
 from eqscout.cli.saved import check_outputs, save_wanted
-from eqscout.errors import InputError
+from eqscout.errors import EqscoutError, InputError
 
 if TYPE_CHECKING:
     from eqscout.search.knowledge import Knowledge
@@ -53,12 +53,12 @@ def discover(
     target: options.Target = None,
     goal: variables.Goal = None,
     error_bars: options.UsualErrorBar = None,
-    engine: options.Engine = "auto",
-    strategy: options.Strategy = "auto",
+    engine: Annotated[str | None, options.ENGINE] = None,
+    strategy: Annotated[str | None, options.STRATEGY] = None,
     operators: options.Operators = None,
     knowledge: "Knowledge | None" = None,
     max_points: Annotated[int, typer.Option(metavar="N", min=1, help="The most measurements to take.")] = 100,
-    seed: options.Seed = 0,
+    seed: Annotated[int | None, options.SEED] = None,
     jobs: options.Jobs = None,
     save: options.Save = None,
     report: Report = None,
@@ -76,7 +76,7 @@ def discover(
     check_outputs([save], [campaign, pool, function and function.rpartition(":")[0]])
     check_report(report, campaign, pool, save)
 
-    from eqscout.campaign import Campaign, MeasurementError
+    from eqscout.campaign import Campaign
     from eqscout.campaign.database import Database
 
     earlier = Campaign.open(campaign) if campaign and Database(campaign).is_started() else None
@@ -95,7 +95,7 @@ def discover(
         with stdout_to_stderr(), _ending_as_by_ctrl_c():
             measure: Measure
             if formula is not None:
-                stream = (earlier.log().setting("seed"), len(earlier.ids)) if earlier else (seed, 0)
+                stream = (earlier.log().setting("seed"), len(earlier.ids)) if earlier else (seed or 0, 0)
                 measure = simulated_instrument(formula, space, noise or 0.0, *stream)
             elif command is not None:
                 measure = Command(command, space.settable, space.recorded, timeout)
@@ -119,11 +119,13 @@ def discover(
                     jobs=jobs,
                     progress=progress,
                 )
-    except MeasurementError as error:
-        print_measurements(error.points, str(error), as_json=as_json)
+    except EqscoutError as error:
+        if error.points is not None:
+            print_measurements(error.points, str(error), as_json=as_json)
         raise
     simulated = formula and formula + (f", with noise {noise}" if noise else "")
     result = result.with_recipe(source=simulated or function or command)
+    print_left_out(result)
     try:
         save_wanted(save, result)
     finally:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eqscout.cli import options
-from eqscout.cli.output import print_json, print_note, print_results
+from eqscout.cli.output import print_json, print_left_out, print_note, print_results
 from eqscout.cli.saved import check_outputs, is_campaign, read_result
 from eqscout.cli.wording import answer
 from eqscout.errors import InputError
@@ -15,8 +15,7 @@ from eqscout.errors import InputError
 def show(saved: options.Saved, size: options.Size = None, as_json: options.Json = False) -> None:
     """Print a saved result, or another member of its front with that one's constants."""
     result = read_result(saved, size)
-    for note in result.left_out:
-        print_note(note)
+    print_left_out(result)
     print_results([result], as_json=as_json, with_front=True)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eqscout.cli.output import stdout_to_stderr
 from eqscout.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,7 +62,9 @@ def with_knowledge(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(**given: Any) -> None:
-        command(knowledge=read_knowledge(**{name: given.pop(name) for name in shared}), **given)
+        with stdout_to_stderr():  # An own operator's module may print.
+            knowledge = read_knowledge(**{name: given.pop(name) for name in shared})
+        command(knowledge=knowledge, **given)
 
     parameters = [*own, *shared.values()]
     with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -5,20 +5,22 @@ from typing import Annotated
 
 import typer
 
-Engine = Annotated[str, typer.Option(metavar="NAME", help="The search engine, such as auto or stackgp.")]
+ENGINE = typer.Option(metavar="NAME", help="The search engine, such as auto or stackgp.")
+SEED = typer.Option(metavar="N", min=0, help="One seed gives one result, for any --jobs.")
+STRATEGY = typer.Option(metavar="NAME", help="How to choose experiments, such as auto, paper or random.")
+
+Engine = Annotated[str, ENGINE]
 Operators = Annotated[
     str | None,
     typer.Option(metavar="A,B", help="The operators to use, as in add,mul,exp or default,abs."),
 ]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, help="One seed gives one result, for any --jobs.")]
+Seed = Annotated[int, SEED]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use. By default, all.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 Target = Annotated[
     str | None, typer.Option(metavar="NAME", help="What to call the measured value. By default, y.")
 ]
-Strategy = Annotated[
-    str, typer.Option(metavar="NAME", help="How to choose experiments, such as auto, paper or random.")
-]
+Strategy = Annotated[str, STRATEGY]
 UsualErrorBar = Annotated[
     float | None,
     typer.Option(metavar="NUMBER", help="The standard deviation of results that come without one."),

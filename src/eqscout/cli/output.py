@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
 from itertools import groupby
@@ -76,7 +76,14 @@ def print_measurements(points: "pd.DataFrame", reason: str, *, as_json: bool) ->
         stopped = Result(None, None, "interrupted", reason, str(points.columns[-1]), points)
         print_json(stopped.to_dict() | {"status": "failed"})
     elif len(points):
-        print(points.to_csv(index=False, lineterminator="\n"), end="", flush=True)
+        print_csv(list(points.columns), points.to_numpy().tolist())
+
+
+def print_csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from eqscout.tables.writer import csv_content
+
+    sys.stdout.buffer.write(csv_content(names, rows))
+    sys.stdout.flush()
 
 
 def result_lines(result: "Result") -> list[str]:
@@ -89,8 +96,13 @@ def result_lines(result: "Result") -> list[str]:
     return lines
 
 
+def print_left_out(result: "Result") -> None:
+    for sentence in result.left_out:
+        print_note(sentence)
+
+
 def _front(result: "Result") -> list[str]:
-    best = result.history[-1].formula if result.history else result.formula
+    best = result.recommended
     lines = ["  size  RMS error  formula (* recommended" + (")" if best == result.formula else ", > chosen)")]
     for entry in result.front:
         mark = {result.formula: ">", best: "*"}.get(entry.formula, " ")

@@ -1,14 +1,13 @@
 """`eqscout predict`."""
 
 import math
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eqscout.cli import options
-from eqscout.cli.output import print_json, print_note
+from eqscout.cli.output import print_csv, print_json, print_note
 from eqscout.cli.saved import check_outputs, read_result
 
 if TYPE_CHECKING:
@@ -31,7 +30,6 @@ def predict(
     """Add a saved formula's predictions, with intervals, to the rows of a table."""
     from eqscout.tables import read_table, write_sheet
     from eqscout.tables.reader import NOTES
-    from eqscout.tables.writer import csv_content
 
     check_outputs([out], [saved, table])
     result, rows = read_result(saved, size), read_table(table, sheet=sheet)
@@ -52,8 +50,7 @@ def predict(
             write_sheet(out, names, cells)
             print_note(f"Wrote {out}.")
         else:
-            sys.stdout.buffer.write(csv_content(names, cells))
-            sys.stdout.flush()
+            print_csv(names, cells)
     if as_json:
         finite = predicted.astype(object).where(
             predicted.notna() & ~predicted.isin([math.inf, -math.inf]), None

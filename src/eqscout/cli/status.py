@@ -94,7 +94,7 @@ def _found_anew(file: Path, jobs: int | None, save: Path | None) -> tuple["Log",
         measurement["id"] = id
     suspects = result.points.loc[facts["suspects"], list(log.names)]
     repeatable = suspects.index[can_repeat(suspects.to_numpy(), evidence)].tolist() if len(suspects) else []
-    found = {"facts": facts, "lines": result_lines(result), "repeatable": repeatable}
+    found = {"facts": facts, "lines": [*result_lines(result), *result.left_out], "repeatable": repeatable}
     if result.status != "interrupted":
         _save(campaign, log, found)
     return log, found

@@ -28,6 +28,8 @@ def decode(data: Any) -> tuple[tuple[Variable, ...], list[str], tuple[tuple[floa
             )
         pairs = named_pairs([(fields["name"], _declaration(fields)) for fields in data["variables"]])
         pool = None if data["pool"] is None else tuple(tuple(map(float, row)) for row in data["pool"])
+        if pool == ():
+            raise ValueError("its pool is empty")
         return tuple(read_variable(*pair) for pair in pairs), list(data["constraints"]), pool
     except InputError:
         raise

@@ -120,7 +120,7 @@ def read(text: str, operators: Iterable[str], variables: Iterable[str] = (), unk
                 return call("square", base)
         return node
 
-    return _within_limits(mapped(parse(text, None, other_function), plainer), text)
+    return _within_limits(mapped(parse(text, declared, other_function), plainer), text)
 
 
 def mapped(node: Node, change: Callable[[Node], Node]) -> Node:

@@ -35,6 +35,7 @@ class _Tree(NamedTuple):
 
 
 def parse(text: str, variables: Iterable[str] | None = None, other: OtherFunction | None = None) -> Node:
+    """With `other`, a name that is not among the `variables` is not refused."""
     if not isinstance(text, str):
         raise InputError(f"A formula must be text, not {type(text).__name__}.")
     if isinstance(variables, str):
@@ -50,7 +51,7 @@ class _Parser:
     def __init__(self, tokens: list[Token], variables: list[str] | None, other: OtherFunction | None) -> None:
         self._other = other
         self._remaining = tokens[::-1]
-        self._variables = variables
+        self._declared, self._variables = variables or [], None if other else variables
         self._pi_is_quoted = any(token.text == "`pi`" for token in tokens)
 
     @property
@@ -120,7 +121,7 @@ class _Parser:
 
     def _name(self, token: Token) -> Node:
         name = token.text
-        is_declared = name in (self._variables or ())
+        is_declared = name in self._declared
         if name == "pi" and (self._pi_is_quoted or not is_declared):
             return Pi()
         if not is_declared and not name.isidentifier():

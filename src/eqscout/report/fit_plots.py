@@ -17,7 +17,7 @@ _OVERFITTED = 100
 """A formula that fits this many times closer than the recommended one may run off the plot."""
 
 
-def size_against_error(result: Result) -> Plot:
+def size_against_error(result: Result, label: str) -> Plot:
     sizes = np.array([entry.size for entry in result.front], dtype=float)
     errors = np.array([entry.error for entry in result.front])
     figure, axes = new_axes("size of the formula", "RMS error")
@@ -25,7 +25,7 @@ def size_against_error(result: Result) -> Plot:
     errors = frame_errors(axes, errors, least=(result.error or 0) / _OVERFITTED)
     axes.plot(sizes, errors, "o-", drawstyle="steps-post", color=GREY, ms=4, lw=1)
     chosen = np.array([entry.formula == result.formula for entry in result.front])
-    axes.plot(sizes[chosen], errors[chosen], "o", color=BLUE, ms=8, label="recommended")
+    axes.plot(sizes[chosen], errors[chosen], "o", color=BLUE, ms=8, label=label)
     finish(axes)
     return figure
 

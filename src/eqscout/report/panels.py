@@ -43,7 +43,9 @@ def _of_the_fit(subject: Subject) -> list[Panel]:
     if estimate is None:
         return curves
     return [
-        Panel("size against error", "fit", partial(fit_plots.size_against_error, result)),
+        Panel(
+            "size against error", "fit", partial(fit_plots.size_against_error, result, subject.formula_label)
+        ),
         Panel("predicted against measured", "fit", partial(fit_plots.predicted_against_measured, subject)),
         Panel("residuals", "fit", partial(fit_plots.residuals, subject, estimate.noise)),
         *curves,

@@ -46,7 +46,9 @@ def call(subject: Subject, recipe: Recipe, *, has_data: bool) -> str:
         opening, arguments = "result = eqscout.discover", ["measure", *_space(subject.space), *arguments]
     else:
         opening, arguments = "campaign = eqscout.Campaign", [*_space(subject.space), *arguments]
-    return "\n".join(["import eqscout", "", f"{opening}(", *(f"    {each}," for each in arguments), ")"])
+    is_chosen = subject.is_chosen and recipe.call != "campaign"
+    closing = f").choose({result.formula.size})" if result.formula and is_chosen else ")"
+    return "\n".join(["import eqscout", "", f"{opening}(", *(f"    {each}," for each in arguments), closing])
 
 
 def data(result: Result) -> bytes | None:

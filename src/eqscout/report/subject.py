@@ -59,6 +59,15 @@ class Subject:
         return self.result.recommendation if isinstance(self.result, CampaignResult) else None
 
     @property
+    def is_chosen(self) -> bool:
+        """Whether the user took the formula from the front, in place of the recommended one."""
+        return self.result.formula != self.result.recommended
+
+    @property
+    def formula_label(self) -> str:
+        return "chosen" if self.is_chosen else "recommended"
+
+    @property
     def next_points(self) -> list[Mapping[str, float]]:
         return [*(each.point for each in self.pending), *(self.preview or ())]
 

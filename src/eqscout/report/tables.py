@@ -61,7 +61,9 @@ def rivals(subject: Subject) -> list[Candidate]:
         return []
     measured = result.points[result.target].to_numpy()
     formulas = [result.formula, *result.rivals[:_MOST_RIVALS]]
-    errors = (root_mean_square((each.predict(result.points) - measured)[fitted]) for each in formulas)
+    shares = 1.0 if result.weights is None else result.weights[fitted] / result.weights[fitted].mean()
+    gaps = ((each.predict(result.points) - measured)[fitted] for each in formulas)
+    errors = (root_mean_square(each * np.sqrt(shares)) for each in gaps)
     return [
         Candidate(each, number(error, 3), each == result.formula)
         for each, error in zip(formulas, errors, strict=True)
@@ -115,7 +117,7 @@ def _measurements(subject: Subject, drawn: Ints, total: int) -> Listing:
 
 def _interval(constant: Constant) -> str:
     """Both ends to the second digit of the standard error, as the value is."""
-    if not 0 < constant.error < math.inf:
+    if not constant.is_determined:
         return ""
     place = math.floor(math.log10(float(f"{constant.error:.1e}"))) - 1
     power = math.floor(math.log10(max(abs(constant.low), abs(constant.high))))

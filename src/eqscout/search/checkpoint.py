@@ -39,4 +39,4 @@ class Checkpoint:
         for_auto = state_of(sums_of(self.known(problem), problem.columns), problem.columns)
         if problem.names != self.names or any(array.dtype.names for array in self.genomes.values()):
             return for_auto
-        return {**for_auto, **self.genomes}
+        return {**self.genomes, **for_auto}

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PREDICTED = ["prediction", "low", "high", "measurement_low", "measurement_high"]
+_MOST_RELATIVE_ERROR = 1e6
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,17 @@ class Constant:
     def __str__(self) -> str:
         return self.labelled(self.with_error())
 
+    @property
+    def is_determined(self) -> bool:
+        """False also for a constant that another can stand in for, whose error is only nearly infinite."""
+        return 0 < self.error < (_MOST_RELATIVE_ERROR * abs(self.value) or math.inf)
+
     def labelled(self, number: str) -> str:
         return " ".join(filter(None, [self.name and f"{self.name} =", number, self.unit]))
 
     def with_error(self) -> str:
         """The error to two digits, and the value to the same place."""
-        if not 0 < self.error < math.inf:
+        if not self.is_determined:
             return f"{self.value:g}" + (" (not determined)" if self.error else "")
         place = math.floor(math.log10(float(f"{self.error:.1e}"))) - 1
         power = math.floor(math.log10(max(abs(self.value), self.error)))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from eqscout.errors import InputError
+from eqscout.errors import InputError, UnknownNameError
 from eqscout.formula.definitions import Definition, definition_of, folded, mapped, names_in, read
 from eqscout.formula.nodes import Call, Node, Real, Variable, substituted, walk
 from eqscout.formula.operators import OPERATORS
 from eqscout.search.description import expressible
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.limits import Limits
+from eqscout.tables.names import match_name
 
 _NEEDED = {"sub": "add", "inv": "div"}
 
@@ -18,14 +19,20 @@ def guess_trees(knowledge: Knowledge, variables: Sequence[str]) -> list[Node]:
     return [read(text, knowledge.operator_keys, variables) for text in knowledge.guesses]
 
 
-def check_against(knowledge: Knowledge, variables: Sequence[str], operators: tuple[str, ...]) -> None:
+def check_against(
+    knowledge: Knowledge, variables: Sequence[str], others: Sequence[str], operators: tuple[str, ...]
+) -> None:
+    """`others` are the columns that are not inputs, the target among them."""
     template = definition_of(knowledge.definitions(variables)[-1]) if knowledge.template else None
     if template:
         _check_template(template, knowledge)
+        whole = read(str(knowledge.template), knowledge.operator_keys, variables, unknown=True)
+        _check_names(f"The template {knowledge.template!r}", names_in(whole), variables, others)
     for text, tree in zip(knowledge.guesses, guess_trees(knowledge, variables), strict=True):
         constants = [name for name in names_in(tree) if name not in variables]
         if len(constants) == len(names_in(tree)):
             raise InputError(f"The guess {text!r} has none of the variables, which are {_listed(variables)}.")
+        _check_names(f"The guess {text!r}", names_in(tree), variables, others)
         valued = substituted(tree, {Variable(name): Real(0.1 + k) for k, name in enumerate(constants)})
         parts = _unknown_parts(text, valued, template) if template else [valued]
         for node in (node for part in parts for node in walk(folded(part, knowledge.operator_keys))):
@@ -33,6 +40,25 @@ def check_against(knowledge: Knowledge, variables: Sequence[str], operators: tup
                 raise InputError(
                     f"The guess {text!r} uses {node.operator}, which is not among the operators. Add it."
                 )
+
+
+def _check_names(subject: str, names: Sequence[str], variables: Sequence[str], others: Sequence[str]) -> None:
+    """A name that was meant for a column must not be fitted as a constant."""
+    unused = [name for name in variables if name not in names]
+    for name in (name for name in names if name not in variables):
+        if name in others:
+            raise InputError(
+                f"{subject} has {name!r}, which is a column but not an input. "
+                "If it stands for a constant, give it another name."
+            )
+        # A single letter in the other case, such as V beside v, is a usual name for a constant.
+        if len(name) > 1 and (meant := match_name(name, unused)):
+            raise InputError(
+                f"{subject} has {name!r}, and the variable is spelt {meant!r}. "
+                "Spell it so, or give the constant another name."
+            )
+        if not name.isidentifier():
+            raise UnknownNameError.among("variable", name, variables)
 
 
 def _check_template(template: Definition, knowledge: Knowledge) -> None:

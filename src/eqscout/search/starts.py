@@ -1,6 +1,7 @@
 """Where a search starts from: the user's guesses and template, with their constants fitted."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -9,7 +10,7 @@ from eqscout.errors import InputError
 from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum
 from eqscout.formula.definitions import Definition, mapped, names_in
-from eqscout.formula.nodes import Integer, Node, Variable, call, is_fitted, substituted
+from eqscout.formula.nodes import Integer, Node, Variable, call, is_fitted, substituted, walk
 from eqscout.formula.parser import parse
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.cold_start import fitted_from_cold
@@ -50,11 +51,29 @@ def starting_formulas(problem: Problem, seed: np.random.SeedSequence, hurry: Cal
                 found += [fitter.settle(each, freedom) for each in formulas for freedom in Freedom]
     ranked = sorted(filter(None, found), key=lambda candidate: candidate.bits)
     if template and not ranked:
+        cause = _undefined_part(template.body, problem)
+        advice = "Look for a root or a logarithm of a negative number, or give a guess with values."
         raise InputError(
             f"No values were found for the constants of {problem.knowledge.template!r} at which it is finite "
-            "on every row. Look for a root or a logarithm of a negative number, or give a guess with values."
+            + (f"on every row: {cause}." if cause else f"on every row. {advice}")
         )
     return list({(each.structure.key, f"{each.error:.3g}"): each.formula for each in ranked}.values())
+
+
+def dropped_guesses(problem: Problem) -> tuple[str, ...]:
+    """A sentence for each guess that has no value on some row, whatever its constants are."""
+    guesses, sentences = guess_trees(problem.knowledge, problem.names), []
+    if not guesses:
+        return ()
+    sample, generator = replace(problem.sample(BLOCK), units=None), np.random.default_rng(0)
+    fitter = Fitter(sample, noise_shapes(sample)[0])
+    for text, guess in zip(problem.knowledge.guesses, guesses, strict=True):
+        trials = _trials_of(guess, problem)
+        fits = (fitted_from_cold(tree, fitter, generator, batches, lambda: True) for tree, batches in trials)
+        if not any(fit and np.isfinite(Formula(fit).predict(problem.table)).all() for fit in fits):
+            cause = _undefined_part(guess, problem) or "no constants were found that give every row a value"
+            sentences.append(f"Left out the guess {text!r}: {cause}.")
+    return tuple(sentences)
 
 
 def another_start(fitter: Fitter, generator: np.random.Generator) -> list[Sum]:
@@ -66,19 +85,35 @@ def another_start(fitter: Fitter, generator: np.random.Generator) -> list[Sum]:
 
 
 def _trials(fitter: Fitter, guesses: list[Node]) -> Iterator[tuple[Node, int]]:
-    def with_batches(tree: Node) -> tuple[Node, int]:
-        return tree, _BATCHES_FOR_A_CONSTANT * len(set(names_in(tree)) - set(fitter.problem.names))
-
     for guess in guesses:
-        yield with_batches(guess)
-        # The numbers in it may be far off.
-        if (nameless := _without_values(guess)) != guess:
-            yield with_batches(nameless)
+        yield from _trials_of(guess, fitter.problem)
     if (template := fitter.columns.template) and not template.unknowns:
-        yield with_batches(template.body)
+        yield from _trials_of(template.body, fitter.problem)
     elif template:
         for text in _stand_ins(fitter)[:_FIRST_STAND_INS]:
             yield _filled(template, [text] * len(template.unknowns)), _BATCHES_FOR_A_STAND_IN
+
+
+def _trials_of(tree: Node, problem: Problem) -> Iterator[tuple[Node, int]]:
+    """As it is, and without its fitted numbers, which may be far off."""
+    for each in dict.fromkeys([tree, _without_values(tree)]):
+        yield each, _BATCHES_FOR_A_CONSTANT * len(set(names_in(each)) - set(problem.names))
+
+
+def _undefined_part(tree: Node, problem: Problem) -> str | None:
+    """Names the smallest part that has no constant to fit, and no value on some row."""
+    fixed = (
+        Formula(node)
+        for node in walk(tree)
+        if names_in(node)
+        and set(names_in(node)) <= set(problem.names)
+        and not any(map(is_fitted, walk(node)))
+    )
+    for part in sorted(fixed, key=lambda part: part.size):
+        for row in np.flatnonzero(~np.isfinite(part.predict(problem.table)))[:1]:
+            place = ", ".join(f"{name} = {problem.table[name][row]:.6g}" for name in part.variables)
+            return f"{part} has no finite value at {place}"
+    return None
 
 
 def _without_values(guess: Node) -> Node:

@@ -77,7 +77,7 @@ class AutoRun:
         return state_of([found.formula for found in self._kept()], self._columns)
 
     def _restore(self, state: State | None) -> list[Sum]:
-        if state is None or "auto_programs" not in state or state["version"] != _STATE_VERSION:
+        if state is None or "auto_programs" not in state or state["auto_version"] != _STATE_VERSION:
             return []
         formulas = (
             sum_of(read_program(program), self._columns.bases, self._columns.definitions)
@@ -110,7 +110,7 @@ def state_of(formulas: list[Sum], columns: Columns) -> State:
     for formula in formulas:
         with suppress(ArithmeticError, ValueError):
             rebuilt.append(rebuild(formula, variable=columns.from_zero))
-    return {"version": np.array(_STATE_VERSION), "auto_programs": programs_of(rebuilt)}
+    return {"auto_version": np.array(_STATE_VERSION), "auto_programs": programs_of(rebuilt)}
 
 
 def _second_thoughts(exact: Candidate) -> float:

@@ -1,7 +1,7 @@
 """The units of a table's columns, as matrices."""
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, combinations, islice
@@ -31,13 +31,13 @@ class Units:
     """The rows for which no unit was given. They may have any."""
 
     @classmethod
-    def of(cls, given: Any, names: Sequence[str], target: str, unused: Iterable[str] = ()) -> "Units | None":
-        """`given` is `Knowledge.units`. It may name `unused` columns too, such as that of the error bars."""
+    def of(cls, given: Any, names: Sequence[str], target: str) -> "Units | None":
+        """`given` is `Knowledge.units`."""
         if not (texts := dict(given)):
             return None
         columns = [*names, target]
         for name in texts:
-            if name not in (*columns, *map(str, unused)):
+            if name not in columns:
                 raise UnknownNameError.among("name in the units", name, columns)
         units = [_read(name, texts[name]) if name in texts else {} for name in columns]
         symbols = tuple(dict.fromkeys(symbol for unit in [units[-1], *units] for symbol in unit))
