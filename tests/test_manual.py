@@ -105,3 +105,9 @@ def test_the_examples_of_the_reference(planets):
 def test_the_examples_of_the_estimator(name):
     names = run_examples(name)
     assert names["model"].score(names["X"], names["y"]) == pytest.approx(1)
+
+
+def test_the_example_on_noise_is_confirmed(capsys):
+    result = run_examples("noise.md")["result"]
+    assert (result.status, result.settled) == ("confirmed", True)
+    assert capsys.readouterr().out.split()[-1] == "True"  # m = 30 is outside
