@@ -39,6 +39,14 @@ def test_a_rounded_kink_whose_derivatives_overflow_is_found():
     assert len(switches("1.7*x + 0.003*asinh(exp(150.5*(x - 5.1))/2)", None))
 
 
+def test_a_rounded_kink_with_its_place_in_a_factor_is_found():
+    assert len(switches("1.7*x + 0.012*asinh(1.3e-130*exp(60.5*x))", None))
+
+
+def test_a_jump_that_no_constant_moves_is_found():
+    assert len(switches("2*x + atan(32**3*(x - 23/5))", None))
+
+
 def test_a_table_with_a_gap_at_its_step_is_not_confirmed(fit):
     x = np.r_[np.linspace(1, 4, 40), np.linspace(6, 9, 40)]
     knowledge = eqscout.Knowledge(template="a*x + b*step(x - c)")

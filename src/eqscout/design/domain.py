@@ -38,13 +38,14 @@ def undefined_points(formula: Formula, evidence: Evidence) -> Floats:
 def unlocated_switches(formula: Formula, evidence: Evidence, noise: Noise | None = None) -> Floats:
     """Points whose value depends on just where, between two measurements, the formula switches."""
     space, rng = evidence.space, np.random.default_rng(0)
+    points = evidence.measured[:0]
     if noise is None:
         points = unfixed_points(formula, evidence.problem, lambda: space.sample(DENSE_PROBES, rng))
-    else:
+    if not len(points):
         probes, measured = space.to_unit(space.sample(PROBES, rng)), space.to_unit(evidence.measured)
         lines = lines_between(measured[nearest_rows(probes, measured)], probes)
         lines = space.from_unit(lines.reshape(-1, space.dimension)).reshape(lines.shape)
-        points = beyond_cliffs(formula, space.names, lines, noise.at)
+        points = beyond_cliffs(formula, space.names, lines, noise)
     return points[~avoided(points, evidence)] if len(points) else points
 
 

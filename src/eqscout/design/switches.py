@@ -5,6 +5,7 @@ measurement then matches, and so do checks elsewhere, wherever in the gap the sw
 """
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 
@@ -14,13 +15,15 @@ from eqscout.formula import Formula
 from eqscout.formula.nodes import jump_arguments
 from eqscout.formula.sensitivity import fitted_constants, with_constants
 from eqscout.search.problem import Problem
+from eqscout.search.scatter import Noise
 
 PROBES, DENSE_PROBES = 512, 16_384
 
 _CHANGES = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
 _NUDGE = 1e-6
 _CLEARLY = 1e3  # tolerances
-_STEPS, _STEPS_OF_A_CLIFF = 32, 8
+_STEPS, _STEPS_OF_A_CLIFF, _STEPS_OF_A_JUMP = 32, 8, 2
+_FAINTEST_JUMP = 1e-4
 _SHARE_OF_A_CLIFF = 0.8
 _HARMLESS = 0.25  # the mean square, over the probes and in units of noise, of the cliffs' heights
 
@@ -34,8 +37,8 @@ def unfixed_points(formula: Formula, problem: Problem, probes: Callable[[], Floa
     points = probes()
     table = dict(zip(problem.names, points.T, strict=True))
     predicted = formula.predict(table)
-    clear = _CLEARLY * tolerance(predicted, problem.target)
-    doubts = [np.abs(copy.predict(table) - predicted) > clear for copy in copies]
+    allowed = tolerance(predicted, problem.target)
+    doubts = [np.abs(copy.predict(table) - predicted) > clear * allowed for copy, clear in copies]
     # The place of a true step may have been written as an exact number, which no copy moves.
     for argument in map(Formula, steps):
         measured, levels = argument.predict(problem.table), argument.predict(table)
@@ -46,18 +49,21 @@ def unfixed_points(formula: Formula, problem: Problem, probes: Callable[[], Floa
 
 
 @np.errstate(all="ignore")
-def beyond_cliffs(
-    formula: Formula, names: tuple[str, ...], lines: Floats, noise_at: Callable[[Floats], Floats]
-) -> Floats:
-    """For noisy rows: the probes that a cliff parts from their nearest measurement, if that matters.
+def beyond_cliffs(formula: Formula, names: tuple[str, ...], lines: Floats, noise: Noise | None) -> Floats:
+    """The probes that a cliff parts from their nearest measurement, if that matters.
 
-    `lines` are those of `lines_between`, from the measurements to the probes.
+    `lines` are those of `lines_between`, from the measurements to the probes. Exact rows tell much of a
+    slope that they do not lie on, so without noise only a sheer jump counts, and not one of a true step.
     """
+    if noise is None and jump_arguments(formula.root):
+        return lines[-1, :0]
     values = formula.predict(dict(zip(names, lines.reshape(-1, len(names)).T, strict=True)))
     values = values.reshape(len(lines), -1)
-    rises = np.diff(values, axis=0) / noise_at(values).max(axis=0)
+    width = _STEPS_OF_A_CLIFF if noise else _STEPS_OF_A_JUMP
+    unit = noise.at(values).max(axis=0) if noise else _FAINTEST_JUMP * np.abs(values).max(axis=0)
+    rises = np.diff(values, axis=0) / unit
     climbed = np.cumsum(np.pad(np.abs(rises - np.median(rises, axis=0)), ((1, 0), (0, 0))), axis=0)
-    height = (climbed[_STEPS_OF_A_CLIFF:] - climbed[:-_STEPS_OF_A_CLIFF]).max(axis=0)
+    height = (climbed[width:] - climbed[:-width]).max(axis=0)
     is_cliff = (height > _SHARE_OF_A_CLIFF * climbed[-1]) & (height > 3)
     # A law that is steepest at one end of the line is only curved. A cliff has level ground on both sides.
     ends = np.maximum(climbed[1], climbed[-1] - climbed[-2])
@@ -71,8 +77,12 @@ def lines_between(starts: Floats, ends: Floats) -> Floats:
     return np.linspace(starts, ends, _STEPS + 1)
 
 
-def _loose_copies(formula: Formula, problem: Problem) -> Iterator[Formula]:
-    """Copies that still match the rows, with the constants moved far along each weakly fixed direction."""
+def _loose_copies(formula: Formula, problem: Problem) -> Iterator[tuple[Formula, float]]:
+    """Copies that still match the rows, with the constants moved far along each weakly fixed direction.
+
+    With each comes the number of tolerances by which it must differ. That is less where the rows would let
+    the constants move much further, but along a curve.
+    """
     sizes, predicted = np.abs(fitted_constants(formula)), formula.predict(problem.table)
 
     def moved(logarithms: Floats) -> Formula:
@@ -87,9 +97,9 @@ def _loose_copies(formula: Formula, problem: Problem) -> Iterator[Formula]:
     _, firmness, directions = np.linalg.svd(
         np.clip(np.nan_to_num(effects.T), -1e100, 1e100), full_matrices=False
     )
-    loose = directions[firmness < _CLEARLY]
-    for direction in [*loose, *-loose]:
-        for copy in (moved(change * direction) for change in _CHANGES):
+    for place, sign in product(np.flatnonzero(firmness < _CLEARLY), (1, -1)):
+        for change in _CHANGES:
+            copy = moved(sign * change * directions[place])
             if agrees(copy.predict(problem.table), predicted, problem.target).all():
-                yield copy
+                yield copy, float(np.clip(_CLEARLY * change * firmness[place], 3, _CLEARLY))
                 break

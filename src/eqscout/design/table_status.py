@@ -109,7 +109,10 @@ def _unlocated_switches(appraisal: Appraisal, matches: bool) -> Floats:
         is_dense = [len(np.unique(column)) > _NEIGHBOURS for column in settings.T]
         return starts, starts + (ends - starts) * rng.random((count, 1)) / 2 * is_dense
 
-    if matches:
-        return unfixed_points(appraisal.formula, problem, lambda: between_neighbours(DENSE_PROBES)[1])
+    formula = appraisal.formula
+    if matches and len(
+        points := unfixed_points(formula, problem, lambda: between_neighbours(DENSE_PROBES)[1])
+    ):
+        return points
     lines = lines_between(*between_neighbours(PROBES))
-    return beyond_cliffs(appraisal.formula, problem.names, lines, appraisal.estimate.noise.at)
+    return beyond_cliffs(formula, problem.names, lines, None if matches else appraisal.estimate.noise)
