@@ -92,8 +92,8 @@ def _loose_copies(formula: Formula, problem: Problem) -> Iterator[tuple[Formula,
     # By differences, because the exact derivatives of so steep a function overflow.
     effects = np.zeros((len(sizes), problem.rows + len(sizes)))
     for effect, nudge in zip(effects, _NUDGE * np.eye(len(sizes)), strict=True):
-        change = moved(nudge).predict(problem.table) - moved(-nudge).predict(problem.table)
-        effect[: problem.rows] = change / (2 * _NUDGE * tolerance(predicted, problem.target))
+        rise = moved(nudge).predict(problem.table) - moved(-nudge).predict(problem.table)
+        effect[: problem.rows] = rise / (2 * _NUDGE * tolerance(predicted, problem.target))
     _, firmness, directions = np.linalg.svd(
         np.clip(np.nan_to_num(effects.T), -1e100, 1e100), full_matrices=False
     )
