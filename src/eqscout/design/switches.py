@@ -62,12 +62,15 @@ def beyond_cliffs(formula: Formula, names: tuple[str, ...], lines: Floats, noise
     width = _STEPS_OF_A_CLIFF if noise else _STEPS_OF_A_JUMP
     unit = noise.at(values).max(axis=0) if noise else _FAINTEST_JUMP * np.abs(values).max(axis=0)
     rises = np.diff(values, axis=0) / unit
-    climbed = np.cumsum(np.pad(np.abs(rises - np.median(rises, axis=0)), ((1, 0), (0, 0))), axis=0)
+    rises -= np.median(rises, axis=0)
+    climbed = np.cumsum(np.pad(np.abs(rises), ((1, 0), (0, 0))), axis=0)
     height = (climbed[width:] - climbed[:-width]).max(axis=0)
     is_cliff = (height > _SHARE_OF_A_CLIFF * climbed[-1]) & (height > 3)
     # A law that is steepest at one end of the line is only curved. A cliff has level ground on both sides.
     ends = np.maximum(climbed[1], climbed[-1] - climbed[-2])
     is_cliff &= ends < height / _STEPS_OF_A_CLIFF
+    if noise is None:  # a narrow peak is no jump, and is tested as a part of the formula
+        is_cliff &= np.abs(rises.sum(axis=0)) > height / 2
     matters = np.square(height[is_cliff]).sum() > _HARMLESS * len(height)
     return np.asarray(lines[-1, is_cliff & matters])
 
