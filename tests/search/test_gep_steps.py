@@ -17,7 +17,7 @@ from eqscout.search.gep.island import GEPIsland
 from eqscout.search.gep.partition import new_partition, record_visits
 from eqscout.search.gep.rules import new_rules
 from eqscout.search.gep.selection import select
-from eqscout.search.gep.variation import mutate, recombine
+from eqscout.search.gep.variation import mutate, recombine, transpose
 from eqscout.search.problem import Problem
 
 INPUTS = np.random.default_rng(0).uniform(1, 2, (9, 2))
@@ -114,6 +114,20 @@ def test_recombination_exchanges_all_after_one_cut(generator):
         assert list(first) == sorted(first) == list(1 - second)
         cuts.add(second.sum())
     assert cuts == {1, 2, 3, 4, 5, 6}
+
+
+def test_transposition_inserts_a_copy_into_the_head_and_changes_nothing_else(generator):
+    rules, gene = new_rules(GEP(head_length=4, constants=0), PROBLEM)[0], [6, 2, 3, 7, 8, 9, 10, 11, 12]
+    individuals = new_individuals(4000)
+    individuals["chromosome"][:, :9] = gene
+    transpose(individuals, rules, generator)
+    assert (individuals["chromosome"][:, 4:9] == gene[4:]).all()
+    heads = individuals["chromosome"][:, :4]
+    assert (heads == gene[:4]).all(axis=1).mean() == pytest.approx(0.84, abs=0.03)
+    # Only the functions 2 and 3 may become the root, while any symbol may go behind it.
+    assert set(heads[:, 0]) == {6, 2, 3}
+    assert {(2, 6, 2, 3), (2, 3, 7, 6), (6, 12, 2, 3), (6, 8, 9, 10)} <= set(map(tuple, heads))
+    assert [GEP(space_partition=on).transposes for on in (False, True)] == [True, False]
 
 
 @pytest.mark.parametrize(("variables", "count"), [(1, 729), (2, 1000), (4, 144)])

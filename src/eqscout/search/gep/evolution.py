@@ -15,7 +15,7 @@ from eqscout.search.gep.partition import Partition, jump, record_visits, select_
 from eqscout.search.gep.population import Population
 from eqscout.search.gep.selection import diversity, select
 from eqscout.search.gep.subexpressions import recall, remember
-from eqscout.search.gep.variation import mutate, randomise, recombine
+from eqscout.search.gep.variation import mutate, randomise, recombine, transpose
 
 _squared_error = summed(lambda value, target, mask: (value - target) * (value - target) * mask)
 
@@ -109,6 +109,8 @@ def _breed(
             brood[born + 1] = best if best.fitness < math.inf else brood[below(generator, size)]
             recombine(brood[born], brood[born + 1], rules, generator)
             born += 2
+    if rules.transposes:
+        transpose(brood[:born], rules, generator)
     mutate(brood[:born], rules, generator)
     return born
 

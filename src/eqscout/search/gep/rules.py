@@ -22,7 +22,7 @@ _ELITES = 0.05
 _BY_CHANCE = 0.10
 _SYMBOLS = ARGUMENTS + len(OPERATORS) + MOST_ADFS + 2  # all variables share the last place
 
-_SWITCHES = ("space_partition", "linear_scaling", "roulette")
+_SWITCHES = ("space_partition", "linear_scaling", "roulette", "transposes")
 _REAL_SETTINGS = ("mutation_rate", "recombination_rate", "exploration", "switch_threshold", "epsilon")
 _RULES = np.dtype(
     [
@@ -40,6 +40,7 @@ _RULES = np.dtype(
         ("constant_domain", np.int64),
         ("constant_pool", np.int64),
         ("length", np.int64),
+        ("head_length", np.int64),
         ("adf_length", np.int64),
         (
             "lowest",
@@ -74,7 +75,7 @@ def new_rules(settings: GEP, problem: Problem) -> Records:
     end, head, adf_head = first_variable + len(problem.names), settings.head_length, settings.adf_head_length
     positions = [range(ARGUMENTS, end)] * head + [range(first_terminal, end)] * (head + 1)
     adf_gene = [range(first_adf)] * adf_head + [range(ARGUMENTS)] * (adf_head + 1)
-    rules["adf_genes"], rules["adf_length"] = len(positions), len(adf_gene)
+    rules["adf_genes"], rules["adf_length"], rules["head_length"] = len(positions), len(adf_gene), head
     positions += adf_gene * adfs
     rules["constant_domain"] = len(positions)
     positions += [range(settings.constants)] * (head + 1 if settings.constants else 0)

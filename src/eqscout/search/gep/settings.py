@@ -36,6 +36,8 @@ class GEP:
 
     selection: Literal["rank", "roulette"] | None = None
     """By default that of each source: rank for SP-GEP, and the roulette wheel for canonical GEP."""
+    transposition: bool | None = None
+    """Whether symbols are also copied into the head. By default only canonical GEP does that."""
     constants: int = 10
     """The size of each chromosome's pool of random constants. With 0 there is no constant terminal."""
     exact_constants: bool = True
@@ -62,6 +64,8 @@ class GEP:
         for switch in ("space_partition", "adf", "exact_constants", "linear_scaling", "mixed_prefixes"):
             if not isinstance(value := getattr(self, switch), bool | np.bool_):
                 raise InputError(f"GEP's {switch} must be True or False, not {value!r}.")
+        if not isinstance(self.transposition, bool | np.bool_ | None):
+            raise InputError(f"GEP's transposition must be True, False or None, not {self.transposition!r}.")
         if self.selection not in (None, *_SELECTIONS):
             raise UnknownNameError.among("selection", self.selection, _SELECTIONS)
         for rate in ("mutation_rate", "recombination_rate", "epsilon"):
@@ -85,6 +89,10 @@ class GEP:
     @property
     def roulette(self) -> bool:
         return self.selection == "roulette" if self.selection else not self.space_partition
+
+    @property
+    def transposes(self) -> bool:
+        return not self.space_partition if self.transposition is None else self.transposition
 
     def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
         from eqscout.search.gep.run import GEPRun
