@@ -1,11 +1,12 @@
 """Fit canonical formulas to the rows, and price them."""
 
 import math
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from eqscout.arrays import Floats, Record
+from eqscout.arrays import Floats, Ints, Record
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.constants import fit_constants, new_workspace, sensitivity_bits
 from eqscout.kernels.evaluate import new_values
@@ -52,14 +53,23 @@ class Fitter:
         self.rows = make_rows(self.inputs, problem.target, noise.weights)
         self.work = new_workspace(self.rows)
         self.program = new_programs(1)[0]
-        # A repeated row is no new evidence.
-        self.distinct_rows = len(np.unique(np.column_stack([problem.inputs, problem.target]), axis=0))
-        generator = np.random.default_rng(0)
-        ends, share = generator.integers(problem.rows, size=(2, _PROBES)), generator.random((_PROBES, 1))
+        self._unit_prices = problem.units and UnitPrices(problem.units, problem.rules.written)
+
+    @cached_property
+    def distinct_rows(self) -> int:
+        """A repeated row is no new evidence."""
+        inputs, target = self.problem.inputs, self.problem.target
+        if len(np.unique(target)) == len(target):  # many times quicker than comparing whole rows
+            return len(target)
+        return len(np.unique(np.column_stack([inputs, target]), axis=0))
+
+    @cached_property
+    def _probes(self) -> tuple[Floats, Floats]:
+        """The rows and points between them, at which to look for poles, and room for the values there."""
+        ends, share = _probe_places(self.problem.rows)
         between = share * self.inputs[ends[0]] + (1 - share) * self.inputs[ends[1]]
         probes = np.vstack([self.inputs, between])
-        self._probes, self._probe_values = padded(probes.T), new_values(len(probes))
-        self._unit_prices = problem.units and UnitPrices(problem.units, problem.rules.written)
+        return padded(probes.T), new_values(len(probes))
 
     @property
     def work_done(self) -> float:
@@ -140,7 +150,7 @@ class Fitter:
             bits = self.noisy_bits(structure, credited)
             bits += _STUNTED_WAVE_BITS * self._stunted_waves()
             bits += sensitivity_bits(self.program, self.rows, self.work)
-        if has_pole(self.program, self._probes, self._probe_values):
+        if has_pole(self.program, *self._probes):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
         unit_bits = self._unit_prices.bits(formula, structure.key) if self._unit_prices else 0.0
         to_the_last_digit = residual < 0.1 * self.noise.rounding
@@ -160,6 +170,12 @@ class Fitter:
             if code in _WAVES and self.work.plans["moving"][0, place]:
                 count += np.ptp(self.work.values[program["left"][place]]) < math.pi
         return int(count)
+
+
+@lru_cache(maxsize=16)
+def _probe_places(rows: int) -> tuple[Ints, Floats]:
+    generator = np.random.default_rng(0)
+    return generator.integers(rows, size=(2, _PROBES)), generator.random((_PROBES, 1))
 
 
 def likeliest_noise(fitters: list[Fitter], leaders: list[Candidate | None]) -> int:

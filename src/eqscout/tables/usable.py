@@ -114,10 +114,11 @@ def _without_gaps(numbers: "pd.DataFrame", notes: list[str]) -> "pd.DataFrame":
     if not len(numbers):
         raise InputError("The table has no rows.")
     gaps = numbers.isna()
+    if not gaps.to_numpy().any():
+        return numbers
     rows = numbers.index[gaps.any(axis="columns")]
     columns = " or ".join(map(repr, numbers.columns[gaps.any()]))
     if len(rows) == len(numbers):
         raise InputError(f"No row is complete: each has an empty cell in {columns}.")
-    if len(rows):
-        notes.append(f"Left out {listed_rows(rows, len(numbers))}: no value in {columns}.")
+    notes.append(f"Left out {listed_rows(rows, len(numbers))}: no value in {columns}.")
     return numbers.dropna()

@@ -10,7 +10,7 @@ import numpy as np
 from eqscout.arrays import Floats, Ints
 from eqscout.formula.algebra import VARIABLES
 from eqscout.kernels.rows import aligned_zeros
-from eqscout.search.auto.features import new_table, plain_features, shaped_features
+from eqscout.search.auto.features import joined, new_table, plain_features, shaped_features
 from eqscout.search.auto.gains import JITTER, PICK, PICKS, rank_gains
 from eqscout.search.auto.requested_features import requested_features
 from eqscout.search.editor import Edit, Editor, Opened, template
@@ -76,7 +76,7 @@ class Additions:
             *filter(None, [self.requested]),
         ]
         self._offsets = np.cumsum([0, *map(len, self._libraries)]).tolist()
-        self.programs = np.concatenate([library.programs for library in self._libraries])
+        self.programs = joined([library.programs for library in self._libraries])
         self._parts = new_table(fitter, _PARTS)
         self._by_row = aligned_zeros(2, len(fitter.rows.target))
         self._chance = np.random.default_rng(random.getrandbits(32))

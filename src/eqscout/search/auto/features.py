@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, product
 from random import Random
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from eqscout.formula.algebra import GROUP, POSITIVE, VARIABLES, Product, add, at
 from eqscout.formula.parser import parse
 from eqscout.kernels.evaluate import predict
 from eqscout.kernels.lanes import WIDTH
-from eqscout.kernels.program import FIXED, FREE, VARIABLE, new_programs, write_program
+from eqscout.kernels.program import FIXED, FREE, PROGRAM, VARIABLE, new_programs, write_program
 from eqscout.kernels.rows import aligned_zeros, padded
 from eqscout.search.description import structure_of
 from eqscout.search.fitter import Fitter
@@ -64,8 +64,13 @@ def new_table(fitter: Fitter, features: int) -> Floats:
     return aligned_zeros(len(fitter.rows.target), WIDTH * math.ceil(features / WIDTH))
 
 
+def joined(parts: list[Records]) -> Records:
+    """As bytes, because `np.concatenate` compares the fields of every part, in Python."""
+    return np.frombuffer(bytearray().join([part.view(np.uint8).data for part in parts]), PROGRAM)
+
+
 def collect(families: list[Family], fitter: Fitter) -> Features:
-    programs = np.concatenate([family.programs for family in families] or [new_programs(0)])
+    programs = joined([family.programs for family in families])
     number = np.repeat(np.arange(len(families)), [len(family.programs) for family in families])
     values = predict(programs, fitter.inputs)
     sizes = np.abs(values).max(axis=1)
@@ -112,16 +117,20 @@ def plain_features(fitter: Fitter, active: list[int], operators: frozenset[str],
         if 0.2 < np.abs(fitter.inputs[:, first]).mean() / np.abs(fitter.inputs[:, second]).mean() < 5:
             difference = add(atom(bases[first]), scale(atom(bases[second]), -1.0))
             products += [(((GROUP, difference), exponent),) for exponent in (1.0, 2.0)]
-    families = []
-    for factors in dict.fromkeys(products):
-        structure = structure_of(((factors, 1.0),), fitter.columns.bits)
-        if structure.operators <= operators:
-            programs = programs_of([((factors, 1.0),)])
-            angle = bool(factors) and all(
-                abs(times) == 1 and base[0] in (GROUP, *VARIABLES) for base, times in factors
-            )
-            families.append(Family(programs, 0, structure.bits, angle))
-    return collect(families, fitter)
+    column_bits = tuple(fitter.columns.bits)
+    families = (_plain_family(factors, column_bits) for factors in dict.fromkeys(products))
+    return collect([family for family, needs in families if needs <= operators], fitter)
+
+
+@lru_cache(maxsize=4096)  # Every island asks for much the same at every restart.
+def _plain_family(factors: Product, column_bits: tuple[float, ...]) -> tuple[Family, frozenset[str]]:
+    """And the operators that it needs."""
+    formula = ((factors, 1.0),)
+    structure = structure_of(formula, list(column_bits))
+    angle = bool(factors) and all(
+        abs(times) == 1 and base[0] in (GROUP, *VARIABLES) for base, times in factors
+    )
+    return Family(programs_of([formula]), 0, structure.bits, angle), structure.operators
 
 
 def shaped_features(fitter: Fitter, column: int, operators: frozenset[str]) -> Features:

@@ -67,7 +67,7 @@ class AutoRun:
             island.shared, island.likeliest = ranked, shape
         self._best = best
         if best and best.exact and (before is None or not before.exact or best.bits < before.bits - 2):
-            self._finish_at = self._work + _second_thoughts(best)
+            self._finish_at = self._work + second_thoughts(best)
         return self._work >= self._finish_at
 
     def programs(self) -> Records:
@@ -113,7 +113,7 @@ def state_of(formulas: list[Sum], columns: Columns) -> State:
     return {"auto_version": np.array(_STATE_VERSION), "auto_programs": programs_of(rebuilt)}
 
 
-def _second_thoughts(exact: Candidate) -> float:
+def second_thoughts(exact: Candidate) -> float:
     """The work to spend on looking for something shorter than an exact formula: none, if it is short."""
     length = exact.structure.length
     # Long approximations get down to 1e-12 or so, and only the law itself gets to the last digit.

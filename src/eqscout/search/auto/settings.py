@@ -30,6 +30,7 @@ class Auto:
             raise InputError(f"islands must be a whole number of at least 1, not {self.islands!r}.")
 
     def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
+        from eqscout.search.auto.direct import DirectRun
         from eqscout.search.auto.run import AutoRun
 
-        return AutoRun(problem, self.work, self.islands, state, seed)
+        return DirectRun.of(problem) or AutoRun(problem, self.work, self.islands, state, seed)
