@@ -53,9 +53,9 @@ def time_report(kind: str, rows: int, variables: int, settings: Settings, seed: 
         start = time.perf_counter()
         report(pages[0])
         seconds = time.perf_counter() - start
-        used = _core_seconds_of_children()
+        used = core_seconds_of_children()
         command_seconds, _ = timed_command("report", file, "--out", pages[1])
-        used = _core_seconds_of_children() - used
+        used = core_seconds_of_children() - used
         megabytes = max(page.stat().st_size for page in pages) / 1e6
     passed = max(seconds, command_seconds) <= SECONDS and megabytes <= MEGABYTES
     figures = {
@@ -67,7 +67,7 @@ def time_report(kind: str, rows: int, variables: int, settings: Settings, seed: 
     return Score(passed, "passed" if passed else "missed", figures)
 
 
-def _core_seconds_of_children() -> float:
+def core_seconds_of_children() -> float:
     times = os.times()
     return times.children_user + times.children_system
 

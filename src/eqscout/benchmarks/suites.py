@@ -15,6 +15,9 @@ from eqscout.benchmarks.recovery import find_law
 from eqscout.benchmarks.reporting import reporting_cases
 from eqscout.benchmarks.reports.totals import gep_totals, law_totals, pass_totals, speed_totals
 from eqscout.benchmarks.speed import check_geppy_race, race, race_geppy
+from eqscout.benchmarks.start_up import start_up_cases
+from eqscout.benchmarks.time_to_answer import answer_totals, race_to_the_law
+from eqscout.formula.operators import USUAL
 from eqscout.search.stackgp import StackGP
 
 ABLATION_EQUATIONS = (1, 2, 3, 4, 10, 11, 12, 14, 15, 16, 23, 24, 32, 47, 60, 61)
@@ -205,6 +208,19 @@ SUITES = {
         Settings(),
         reporting_cases,
         pass_totals,
+    ),
+    "start-up": Suite(
+        "--help, an easy fit and the first compilation, each as a whole process (use --workers 1)",
+        Settings(),
+        start_up_cases,
+        pass_totals,
+    ),
+    "time-to-answer": Suite(
+        "the time to find each Feynman equation, beside pyoperon",
+        Settings(operators=peers.shared_with_pyoperon(USUAL), rows=24, seconds=5),
+        _laws(race_to_the_law, "feynman"),
+        answer_totals,
+        lambda case, settings: peers.require_peers(["pyoperon"]),
     ),
     "own-operator": Suite(
         "candidates a second with the user's own operator, beside the same function built in",
