@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import eqscout
@@ -198,3 +199,11 @@ def test_a_polynomial_of_many_terms(recover):
     recover(
         "0.3*x**8 - 1.1*x**7 + 0.7*x**6 + 2.3*x**5 - 1.9*x**4 + 0.6*x**3 + 1.3*x**2 - 4.1*x + 0.9", x=(-2, 2)
     )
+
+
+def test_a_power_law_needs_no_search_and_its_front_shows_less_and_less_of_it():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (20, 3)), columns=["q", "a", "c"])
+    result = eqscout.fit(table.assign(y=table.q**2 * table.a / table.c**3))
+    assert str(result.formula) == "q**2*a/c**3"
+    assert result.candidates < 10
+    assert [entry.formula.variables for entry in result.front[:2]] == [(), ("c",)]

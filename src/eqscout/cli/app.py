@@ -1,5 +1,7 @@
 """The list of commands, and how a failure becomes one line and an exit code."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -19,6 +21,8 @@ from eqscout.cli.setup import change, init
 from eqscout.cli.status import recommend, status
 from eqscout.cli.tell import correct, tell, withdraw
 from eqscout.errors import EqscoutError, InputError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -59,6 +63,8 @@ def _eqscout(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
+    if arguments is None:
+        _collect_less_often()
     given = list(sys.argv[1:] if arguments is None else arguments)
     try:
         return int(app(given or ["--help"], prog_name="eqscout", standalone_mode=False) or 0)
@@ -68,6 +74,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), ExitCode.BAD_INPUT)
     except EqscoutError as error:
         return _fail(str(error), ExitCode.FAILED)
+
+
+def _collect_less_often() -> None:
+    """Looking for garbage among the libraries' objects would take a quarter of a short command's time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str, code: int) -> int:

@@ -14,7 +14,6 @@ from eqscout.cli.output import printable
 from eqscout.formula import Formula
 from eqscout.formula.numbers import rounded
 from eqscout.formula.sensitivity import fitted_constants, with_constants
-from eqscout.kernels.jit import on_first_compile
 
 
 @contextmanager
@@ -23,7 +22,7 @@ def live_progress(*, with_formulas: bool = True) -> Iterator[Callable[[Progress]
     console = Console(stderr=True)
     display = _Display(console, with_formulas)
     live = Live(display.spinner, console=console, transient=True, refresh_per_second=8)
-    with live if console.is_interactive else nullcontext(), on_first_compile(display.announce_compilation):
+    with live if console.is_interactive else nullcontext():
         yield display.update
 
 
@@ -33,9 +32,6 @@ class _Display:
         self._console, self._with_formulas = console, with_formulas
         self._formula: Formula | None = None
         self._notes: set[str] = set()
-
-    def announce_compilation(self) -> None:
-        self._print("Compiling the search for this machine. Later runs will reuse the result.", "yellow")
 
     def update(self, progress: Progress) -> None:
         if self._with_formulas and progress.formula is not None and progress.formula != self._formula:
