@@ -5,7 +5,7 @@ symbols and digits is taken, which is usually the one in which the law was state
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
@@ -45,6 +45,12 @@ def present(
     `plain` takes each product as it stands, which is far quicker than comparing its spellings.
     """
     return written_out(_Writer(columns, operators, plain).sum(a, outermost=True))
+
+
+def _easiest(spellings: Iterable[Node]) -> Node:
+    """Mostly they are all the same, and then there is nothing to weigh."""
+    first, *others = dict.fromkeys(spellings)
+    return min(first, *others, key=reading_effort) if others else first
 
 
 def _is_negation(node: Node) -> bool:
@@ -171,7 +177,7 @@ class _Writer:
 
     def sum(self, a: Sum, outermost: bool = False) -> Node:
         if a not in self._written:
-            self._written[a] = min(self._sum_spellings(a, outermost), key=reading_effort)
+            self._written[a] = _easiest(self._sum_spellings(a, outermost))
         return self._written[a]
 
     def _sum_spellings(self, a: Sum, outermost: bool) -> Iterator[Node]:
@@ -203,7 +209,7 @@ class _Writer:
     def _term(self, product: Product, coefficient: float) -> Node:
         if self.plain:
             return self._product(_bundled(product), coefficient)
-        return min(self._term_spellings(_bundled(product), coefficient), key=reading_effort)
+        return _easiest(self._term_spellings(_bundled(product), coefficient))
 
     def _term_spellings(self, factors: list[_Factor], coefficient: float) -> Iterator[Node]:
         yield self._product(factors, coefficient)
@@ -243,7 +249,7 @@ class _Writer:
         if kind == GROUP:
             return self.sum(inside)
         if kind == "exp" and "pow" in self.operators:
-            return self._variable_power(inside) or min(self._exponentials(inside), key=reading_effort)
+            return self._variable_power(inside) or _easiest(self._exponentials(inside))
         if kind in ("sin", "cos") and kind not in self.operators:
             other, phase = ("cos", -math.pi / 2) if kind == "sin" else ("sin", math.pi / 2)
             return call(other, self.sum(add(inside, constant(phase))))

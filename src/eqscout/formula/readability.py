@@ -31,7 +31,7 @@ def _own_effort(node: Node) -> float:
             return 0.7 + 2 * _holds(below, "div") + _is(above, "add", "sub")
         case Call("mul", (left, right)):
             brackets = _is(left, "add", "sub") + _is(right, "add", "sub", "mul", "div", "neg")
-            return 0.7 + brackets + 3 * (_holds(left, "exp") and _holds(right, "exp"))
+            return 0.7 + brackets + 3 * (_holds(right, "exp") and _holds(left, "exp"))
         case Call(name, (argument,)) if name not in _PLAIN:
             nested = any(
                 isinstance(n, Call) and len(n.arguments) == 1 and n.operator not in _PLAIN
@@ -46,7 +46,9 @@ def _is(node: Node, *operators: str) -> bool:
 
 
 def _holds(node: Node, operator: str) -> bool:
-    return any(_is(part, operator) for part in walk(node))
+    return isinstance(node, Call) and (
+        node.operator == operator or any(_holds(part, operator) for part in node.arguments)
+    )
 
 
 def _has_offset(node: Node) -> bool:

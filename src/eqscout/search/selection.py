@@ -53,7 +53,14 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
         return forms[0]._replace(formula=easiest.formula)
 
     shortlist = _shortlist(settled[chosen])
-    tidy = [most_readable(tidier.tidy(found, 12 if found.exact else 3)[:_FORMS]) for found in shortlist[:2]]
+    tidy: list[Candidate] = []
+    spellings: set[Hashable] = set()
+    for found in shortlist[:2]:
+        # The runner-up is often the leader in a form that tidying has just been through.
+        if not (found.exact and found.structure.key in spellings):
+            forms = tidier.tidy(found, 12 if found.exact else 3)
+            spellings.update(form.structure.key for form in forms)
+            tidy.append(most_readable(forms[:_FORMS]))
     # The others only lose their dead parts, or the whole front would slide into the best formula.
     tidy += [tidier.tidy(found, 0, keep_error=not found.exact)[0] for found in shortlist[2:]]
     unruly = sorted((found for found in settled[chosen] if not found.allowed), key=_bits)

@@ -65,6 +65,8 @@ class Tidier:
             return False
         if not self._fitter.noise.is_rounding(form.error):
             return form.structure.constants == best.structure.constants and form.error < 1.001 * best.error
+        if not form.structure.constants:
+            return form.error < 4 * best.error
         # 50*x + 100 has one constant more than 50*x*(1 + 2/x), and is the better form all the same.
         rounder = snapped(form.formula, 1e-7, math.inf)
         constants = rounder is not None and structure_of(rounder, self._fitter.columns.bits).constants
