@@ -13,8 +13,11 @@ import eqscout
 from eqscout.errors import InputError
 from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.evaluate import predict
+from eqscout.search.clock import Clock
+from eqscout.search.crew import Crew
 from eqscout.search.gep import GEP
 from eqscout.search.gep.reproduction import reproduce
+from eqscout.search.islands import run_islands
 from eqscout.search.problem import Problem
 from eqscout.search.registry import resolve_engine
 
@@ -40,11 +43,7 @@ def hard(a, b):
 
 def finished(settings, problem, state=None):
     run = settings.start(problem, state, np.random.SeedSequence(0))
-    while run.spent < 1:
-        for island in run.islands:
-            island.advance()
-        if run.exchange():
-            break
+    run_islands(run, Crew(1), 1.0, Clock(), None, lambda fraction: None)
     return run
 
 

@@ -11,6 +11,9 @@ from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.evaluate import predict
 from eqscout.kernels.program import ADD, ARITY, CODES, FIXED, FREE, MUL, SUB, new_programs, read_program
 from eqscout.kernels.random import new_generator
+from eqscout.search.clock import Clock
+from eqscout.search.crew import Crew
+from eqscout.search.islands import run_islands
 from eqscout.search.problem import Problem
 from eqscout.search.searcher import search
 from eqscout.search.stackgp import StackGP, variation
@@ -34,11 +37,8 @@ def hard(a, b, c):
 
 def finished(problem, state=None, seed=0, **settings):
     run = StackGP(**settings).start(problem, state, np.random.SeedSequence(seed))
-    while True:
-        for island in run.islands:
-            island.advance()
-        if run.exchange() or run.spent >= 1:
-            return run
+    run_islands(run, Crew(1), 1.0, Clock(), None, lambda fraction: None)
+    return run
 
 
 def least_error(run, problem):

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from eqscout.campaign.build import build
+from eqscout.build import build
 from eqscout.campaign.database import APPLICATION_ID, FORMAT_VERSION, Access, Database
 from eqscout.campaign.log import Action, Entry, Log
 

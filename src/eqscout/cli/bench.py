@@ -104,7 +104,7 @@ def _run(plan: "Plan", folder: Path, workers: int | None, fresh: bool) -> dict[s
     from eqscout.benchmarks.reports.display import run_line
     from eqscout.benchmarks.reports.files import write_report
     from eqscout.benchmarks.runner import compile_kernels, run_jobs
-    from eqscout.search.islands import usable_cores
+    from eqscout.search.crew import usable_cores
 
     journal = Journal(folder, plan)
     runs = [] if fresh else journal.saved()

@@ -1,28 +1,30 @@
 """What an engine must provide. `islands.run_islands` drives any such engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eqscout.arrays import Records
+from eqscout.formula import Formula
 from eqscout.search.problem import Problem
+from eqscout.search.team import Team
 
 State: TypeAlias = Mapping[str, NDArray[Any]]
 """What an engine needs to start warm: plain arrays, one of them its "version". It may be thrown away."""
 
 
-class Island(Protocol):
-    def advance(self) -> None:
-        """Do a fixed amount of work, of about a twentieth of a second, touching no other island."""
-
-
 class Run(Protocol):
-    """One search in progress. Its methods are called only while every island is at rest."""
+    """One search in progress. It knows its islands only by their reports."""
 
     @property
-    def islands(self) -> Sequence[Island]: ...
+    def team(self) -> Team[Any] | None:
+        """The islands that are to meet next, if it needs any."""
+
+    @property
+    def leader(self) -> Formula | None:
+        """The best formula so far, if the engine can tell at no cost."""
 
     @property
     def candidates(self) -> int:
@@ -33,7 +35,7 @@ class Run(Protocol):
         """The share of the engine's budget of work that is used up."""
 
     def exchange(self) -> bool:
-        """Let the islands share what they found. True if there is no point in searching on."""
+        """Read a meeting's reports, and give the team its news. True if there is no point in searching on."""
 
     def programs(self) -> Records:
         """The formulas worth keeping, dominated ones too, as programs that predict the target."""

@@ -1,16 +1,19 @@
-"""Run an engine's islands on threads.
+"""Drive an engine's run from meeting to meeting.
 
-Islands meet after fixed amounts of work, so one seed gives one answer however many threads there are.
+Islands meet after fixed amounts of work, so one seed gives one answer however many cores there are.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from eqscout.formula import Formula
 from eqscout.search.clock import Clock
-from eqscout.search.engine import Island, Run
+from eqscout.search.crew import Crew
+from eqscout.search.engine import Run
+
+# Most searches end within a few steps, and a helper process takes about thirty to start.
+_STEPS_ALONE = 6
+_STEPS_WORTH_SPREADING = 40
 
 
 @dataclass(frozen=True)
@@ -22,36 +25,21 @@ class SearchProgress:
 
 def run_islands(
     run: Run,
-    jobs: int | None,
+    crew: Crew,
     effort: float,
     clock: Clock,
     time_limit: float | None,
     progress: Callable[[float], None],
 ) -> bool:
     """Search until the time limit (if none, the budget of work) is spent. True if the run finished first."""
-
-    def fraction() -> float:
-        return run.spent / effort if time_limit is None else clock.seconds() / time_limit
-
-    def advance(island: Island) -> None:
-        if time_limit is None or fraction() < 1:
-            island.advance()
-
-    first, *waiting = run.islands
-    first.advance()  # any compiling happens on this thread, where Ctrl-C can stop it
-    workers = min(jobs or usable_cores(), len(run.islands))
-    threads = ThreadPoolExecutor(workers)
-    try:
-        while True:
-            list(threads.map(advance, waiting) if workers > 1 else map(advance, waiting))
-            finished = run.exchange()
-            progress(min(fraction(), 1.0))
-            if finished or fraction() >= 1:
-                return finished
-            waiting = list(run.islands)
-    finally:
-        threads.shutdown(cancel_futures=True)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    while True:
+        if team := run.team:
+            crew.gather(team, clock, time_limit)
+        finished = run.exchange()
+        fraction = run.spent / effort if time_limit is None else clock.seconds() / time_limit
+        progress(min(fraction, 1.0))
+        if finished or fraction >= 1:
+            return finished
+        is_long = time_limit is not None or crew.steps > _STEPS_WORTH_SPREADING * run.spent
+        if is_long and crew.steps >= _STEPS_ALONE:
+            crew.spread()

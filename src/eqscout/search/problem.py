@@ -1,7 +1,7 @@
 """What a search is asked to explain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +51,11 @@ class Problem:
     """The guesses and the template with their constants fitted, for an engine to start from."""
     units: Units | None = None
     focus: Focus = Focus()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process gets these rows alone, and the columns of the whole table."""
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        return own | {"whole": None, "columns": self.columns}
 
     @property
     def rows(self) -> int:

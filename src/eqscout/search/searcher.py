@@ -14,9 +14,11 @@ from eqscout.formula.numbers import exact
 from eqscout.kernels.program import new_programs
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.clock import Clock, running_clock
+from eqscout.search.crew import Crew
 from eqscout.search.description import Structure, structure_of
 from eqscout.search.engine import Engine, Run, State
 from eqscout.search.focus import review_rows
+from eqscout.search.hosts.cluster import Cluster
 from eqscout.search.islands import SearchProgress, run_islands
 from eqscout.search.outcome import Entry, Outcome, pareto_front
 from eqscout.search.outliers import find_suspects
@@ -45,6 +47,7 @@ def search(
     known: Sequence[Formula] = (),
     suspects: Sequence[int] = (),
     jobs: int | None = None,
+    cluster: Cluster | None = None,
     time_limit: float | None = None,
     effort: float = 1.0,
     noisy: bool = False,
@@ -59,7 +62,7 @@ def search(
     _load_tidying()
     problem = replace(problem, focus=Focus(misfit=0.0)) if noisy else problem
     if problem.units and not isinstance(engine, InGroups):
-        again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs)
+        again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs, cluster=cluster)
         return search_with_units(again, problem, engine, known, time_limit, effort, progress)
     with running_clock() as clock:
         template = problem.columns.template
@@ -73,7 +76,7 @@ def search(
             reserve = 0.25 + 4e-4 * min(problem.rows, TIDIED_ROWS)
             searching = time_limit and time_limit - min(0.15 * time_limit, reserve)
             try:
-                hunt.run(engine, seed, jobs, effort, clock, searching, progress)
+                hunt.run(engine, seed, Crew(jobs, cluster), effort, clock, searching, progress)
             except KeyboardInterrupt:
                 interrupted = True
                 hunt.collect()
@@ -116,7 +119,7 @@ class _Hunt:
         self,
         engine: Engine,
         seed: np.random.SeedSequence,
-        jobs: int | None,
+        crew: Crew,
         effort: float,
         clock: Clock,
         seconds: float | None,
@@ -135,11 +138,11 @@ class _Hunt:
 
             def report(fraction: float, start: float = 0 if seconds else began, end: float = stage) -> None:
                 if progress:
-                    leader = getattr(self._run, "leader", None)
+                    leader = self._run.leader if self._run else None
                     progress(SearchProgress(start + fraction * (end - start), self._candidates, leader))
 
             limit = seconds and seconds * stage
-            finished = run_islands(self._run, jobs, effort * (stage - began), clock, limit, report)
+            finished = run_islands(self._run, crew, effort * (stage - began), clock, limit, report)
             self.collect()
             reached, changed = stage, self.review()
             if (finished and not changed) or (seconds and clock.seconds() >= seconds):

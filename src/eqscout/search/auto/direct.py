@@ -9,26 +9,23 @@ from itertools import chain
 from eqscout.arrays import Records
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.rows import BLOCK
-from eqscout.search.auto.frontier import NEARLY_EXACT
+from eqscout.search.auto.ending import has_rows_to_spare, is_final
 from eqscout.search.auto.polynomials import polynomials
 from eqscout.search.auto.power_laws import power_laws
-from eqscout.search.auto.run import second_thoughts, state_of
+from eqscout.search.auto.run import state_of
 from eqscout.search.engine import State
-from eqscout.search.fitter import Candidate, Fitter
+from eqscout.search.fitter import Fitter
 from eqscout.search.noise import noise_shapes
 from eqscout.search.problem import Problem
 from eqscout.search.translation import Freedom, Layout, programs_of
 
-_SPARE_ROWS = 8  # with fewer, the choice of the next experiment needs the rivals that the islands find
-
 
 class DirectRun:
-    """It is its own only island."""
-
+    team = leader = None
     spent = 0.0
 
     def __init__(self, law: Sum, fitter: Fitter) -> None:
-        self.islands, self.candidates = [self], 1
+        self.candidates = 1
         self._fitter, self._formulas = fitter, [law]
         # The front: the law, less and less of it.
         while simpler := list(_with_one_part_dropped(self._formulas[-1])):
@@ -44,16 +41,14 @@ class DirectRun:
         if columns.definitions or problem.focus.is_noisy:
             return None
         fitter = Fitter(rows, noise_shapes(rows)[-1])
-        if fitter.distinct_rows < len(columns.varying) + _SPARE_ROWS:
+        if not has_rows_to_spare(fitter):
             return None
         table = fitter.inputs, rows.target, [columns.bases[column] for column in columns.varying]
         for formula in chain(power_laws(*table), polynomials(*table)):
-            if (found := fitter.settle(formula, Freedom.OUTER)) and _is_final(found, problem):
+            found = fitter.settle(formula, Freedom.OUTER)
+            if found and is_final(found) and problem.rules.admits(found.formula, found.structure):
                 return cls(found.formula, fitter)
         return None
-
-    def advance(self) -> None:
-        pass
 
     def exchange(self) -> bool:
         return True
@@ -66,11 +61,6 @@ class DirectRun:
 
     def _error(self, formula: Sum) -> float:
         return self._fitter.fit(Layout.of(formula, Freedom.OUTER).instructions, patience=3)
-
-
-def _is_final(found: Candidate, problem: Problem) -> bool:
-    is_law = found.exact and found.error < NEARLY_EXACT and not second_thoughts(found)
-    return is_law and found.allowed and problem.rules.admits(found.formula, found.structure)
 
 
 def _with_one_part_dropped(formula: Sum) -> Iterator[Sum]:

@@ -10,11 +10,13 @@ _BITS_PER_SIZE = 7
 
 
 class Findings:
-    def __init__(self) -> None:
+    def __init__(self, candidates: Iterable[Candidate] = ()) -> None:
         self.best: Candidate | None = None
         self._leaders: dict[Hashable, Candidate] = {}
         self._by_size: dict[int, Candidate] = {}
         self._cutoff = math.inf
+        for candidate in candidates:
+            self.add(candidate)
 
     def add(self, candidate: Candidate) -> bool:
         """True if its form is new among the leaders."""

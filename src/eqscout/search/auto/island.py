@@ -3,12 +3,14 @@
 import math
 from dataclasses import replace
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.random import new_generator
 from eqscout.search.auto.breeder import Breeder
+from eqscout.search.auto.ending import has_rows_to_spare, is_final
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.frontier import NEARLY_EXACT
 from eqscout.search.auto.growth import Growth
@@ -78,24 +80,47 @@ class _Restart:
         self.work, self._grown = self.work + spent, self._grown + grows * spent
 
 
+class News(NamedTuple):
+    shared: list[Candidate]
+    """The findings of all the islands at a meeting, under the shape of noise `likeliest`."""
+    likeliest: int | None
+
+
+class Report(NamedTuple):
+    work: float
+    candidates: int
+    found: list[list[Candidate]]
+    """For each shape of noise, the findings that it has not reported before."""
+    is_final: bool
+    """It has just found the law, so the other islands need not take this step."""
+
+
 class AutoIsland:
     """Its work is counted in units of about a second, from the steps that it takes and never by the clock."""
 
-    def __init__(self, problem: Problem, seed: np.random.SeedSequence, number: int, warm: list[Sum]) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        first_seed: np.random.SeedSequence,
+        warm: list[Sum],
+        adopted: list[list[Candidate]],
+        number: int,
+    ) -> None:
         self.fitters = [Fitter(problem, shape) for shape in noise_shapes(problem)]
-        self.findings = [Findings() for _ in self.fitters]
+        self.findings = [Findings(candidates) for candidates in adopted]
         """For each shape of noise."""
-        self.shared: list[Candidate] = []
-        """The findings of all the islands at their last meeting, under the shape of noise `likeliest`."""
+        self._reported = adopted
         # Relative errors show a law's form best, until the data has shown its noise to be otherwise.
         crosses_zero = problem.target.min() <= 0 <= problem.target.max()
-        self.likeliest = self._usual = min(len(self.fitters) - 1, 1 if crosses_zero else 2)
+        self._usual = min(len(self.fitters) - 1, 1 if crosses_zero else 2)
         self.work = 0.0
         self._operators, self._warm = problem.rules.operators, warm
         self._editors = [Editor(fitter) for fitter in self.fitters]
         # Tidying happens in the middle of growth's edits, so it needs arrays of its own.
         spares = (Fitter(problem, fitter.noise) for fitter in self.fitters)
         self._tidiers = [Tidier(Editor(fitter)) for fitter in spares]
+        *family, first = first_seed.spawn_key
+        seed = np.random.SeedSequence(first_seed.entropy, spawn_key=(*family, first + number))
         self._random = Random(int(seed.generate_state(1)[0]))
         self._breeder = Breeder(self._operators, new_generator(seed), self._random)
         self._restart: _Restart | None = None
@@ -107,32 +132,38 @@ class AutoIsland:
             self._restart.scored + self._restart.growth.fits if self._restart else 0
         )
 
-    def advance(self) -> None:
+    def advance(self, news: News) -> Report:
         if self._restart is None or self._restart.work >= self._span:
             self._span *= _SPAN_GROWTH if self._restart else 1
-            self._scored_before, self._restart = self.candidates, self._begin()
+            self._scored_before, self._restart = self.candidates, self._begin(news)
             self._restarts += 1
             self.work += _RESTART_WORK
         restart = self._restart
         before = restart.work
         while restart.work < before + _SLICE and not restart.keeper.found_exact:
             restart.take_turn()
+        best, found_exact = restart.keeper.findings.best, restart.keeper.found_exact
+        is_over = bool(found_exact and best and is_final(best)) and has_rows_to_spare(self.fitters[0])
         restart.keeper.found_exact = False
         self.work += restart.work - before
+        return Report(self.work, self.candidates, self._unreported(), is_over)
 
-    def adopt(self, formulas: list[Sum]) -> None:
-        for fitter, findings in zip(self.fitters, self.findings, strict=True):
-            for settled in filter(None, map(fitter.settle, formulas)):
-                findings.add(settled)
+    def _unreported(self) -> list[list[Candidate]]:
+        before, self._reported = self._reported, [findings.ranked() for findings in self.findings]
+        known = {id(found) for ranked in before for found in ranked}
+        return [[found for found in ranked if id(found) not in known] for ranked in self._reported]
 
-    def _begin(self) -> _Restart:
+    def _begin(self, news: News) -> _Restart:
         random, is_noisy = self._random, self.fitters[0].problem.focus.is_noisy
-        self.adopt([found.formula for found in self.shared[:3]])
-        shape = self._usual if random.random() < 0.25 and not is_noisy else self.likeliest
+        shared, likeliest = news.shared, self._usual if news.likeliest is None else news.likeliest
+        for fitter, findings in zip(self.fitters, self.findings, strict=True):
+            for settled in filter(None, (fitter.settle(found.formula) for found in shared[:3])):
+                findings.add(settled)
+        shape = self._usual if random.random() < 0.25 and not is_noisy else likeliest
         editor, fitter = self._editors[shape], self.fitters[shape]
-        active = active_columns(fitter, self.shared, random)
+        active = active_columns(fitter, shared, random)
         has_taste = self._restarts or is_noisy
-        taste = Taste.drawn(random, fitter.distinct_rows, self.shared) if has_taste else Taste()
+        taste = Taste.drawn(random, fitter.distinct_rows, shared) if has_taste else Taste()
         if template := fitter.columns.template:
             taste = replace(taste, most_constants=taste.most_constants + max(len(template.constants) - 2, 0))
         keeper = _Keeper(self.findings[shape], self._tidiers[shape], taste.expects_noise)
@@ -140,7 +171,7 @@ class AutoIsland:
         seeds = self._seeds(fitter, active)
         # Most restarts begin from nothing, or they would all be drawn to the same formulas.
         if self._restarts == 0 or self._restarts % _WARM_EVERY == _WARM_EVERY - 1:
-            seeds += [found.formula for found in self.shared] or self._warm
+            seeds += [found.formula for found in shared] or self._warm
             seeds += fitter.problem.starts
         for formula in seeds:
             growth.offer(formula)

@@ -1,7 +1,8 @@
 """One search by `auto`: its islands, what they share, and when it is over."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,12 +11,15 @@ from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, rebuild
 from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
+from eqscout.search.auto.ending import second_thoughts
 from eqscout.search.auto.findings import Findings
-from eqscout.search.auto.island import AutoIsland
+from eqscout.search.auto.island import AutoIsland, News
 from eqscout.search.columns import Columns
 from eqscout.search.engine import State
-from eqscout.search.fitter import Candidate, likeliest_noise
+from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
+from eqscout.search.noise import noise_shapes
 from eqscout.search.problem import Problem
+from eqscout.search.team import Team
 from eqscout.search.translation import programs_of, sum_of
 
 _STATE_VERSION = 2
@@ -30,19 +34,18 @@ class AutoRun:
         # A few rows can pay for only a short formula, and those are soon tried.
         self._budget = work * min(1.0, (problem.rows / 24) ** 2)
         warm, searched = self._restore(state), problem.sample(BLOCK)
-        self.islands = [
-            AutoIsland(searched, island_seed, number, warm)
-            for number, island_seed in enumerate(seed.spawn(islands))
-        ]
-        self._findings = [Findings() for _ in self.islands[0].fitters]
+        self._fitters = [Fitter(searched, shape) for shape in noise_shapes(searched)]
+        # So that the very first restarts know the size and the shape of the noise.
+        known = warm[:_ADOPTED] if problem.focus.is_noisy else []
+        adopted = [list(filter(None, map(fitter.settle, known))) for fitter in self._fitters]
+        self._findings = [Findings(candidates) for candidates in adopted]
+        recipe = partial(AutoIsland, searched, seed.spawn(islands)[0], warm, adopted)
+        self.team = Team(recipe, islands, News([], None), in_python=True, is_final=attrgetter("is_final"))
         self._best: Candidate | None = None
         self._finish_at = np.inf
         self._written = lru_cache(maxsize=1)(problem.rules.written)
-        if problem.focus.is_noisy and warm:
-            # So that the very first restarts know the size and the shape of the noise.
-            for island in self.islands:
-                island.adopt(warm[:_ADOPTED])
-            self.exchange()
+        if known:
+            self._review()
 
     @property
     def leader(self) -> Formula | None:
@@ -50,7 +53,7 @@ class AutoRun:
 
     @property
     def candidates(self) -> int:
-        return sum(island.candidates for island in self.islands)
+        return sum(island.candidates for island in self.team.latest.values())
 
     @property
     def spent(self) -> float:
@@ -58,16 +61,15 @@ class AutoRun:
 
     @property
     def _work(self) -> float:
-        return sum(island.work for island in self.islands)
+        return sum(island.work for island in self.team.latest.values())
 
     def exchange(self) -> bool:
-        before, shape = self._best, self._gather()
-        ranked, best = self._findings[shape].ranked(), self._findings[shape].best
-        for island in self.islands:
-            island.shared, island.likeliest = ranked, shape
-        self._best = best
-        if best and best.exact and (before is None or not before.exact or best.bits < before.bits - 2):
-            self._finish_at = self._work + second_thoughts(best)
+        for report in self.team.fresh:
+            for findings, candidates in zip(self._findings, report.found, strict=True):
+                for found in candidates:
+                    findings.add(found)
+        if self.team.news.likeliest is None or any(any(report.found) for report in self.team.fresh):
+            self._review()
         return self._work >= self._finish_at
 
     def programs(self) -> Records:
@@ -85,16 +87,19 @@ class AutoRun:
         )
         return [formula for formula in formulas if formula is not None]
 
-    def _gather(self) -> int:
-        """Merge the islands' findings, and return the shape of noise that they favour."""
-        for island in self.islands:
-            for merged, findings in zip(self._findings, island.findings, strict=True):
-                for found in findings.ranked():
-                    merged.add(found)
-        return likeliest_noise(self.islands[0].fitters, [findings.best for findings in self._findings])
+    def _review(self) -> None:
+        before, shape = self._best, self._likeliest()
+        self.team.news = News(self._findings[shape].ranked(), shape)
+        self._best = best = self._findings[shape].best
+        if best and best.exact and (before is None or not before.exact or best.bits < before.bits - 2):
+            self._finish_at = self._work + second_thoughts(best)
+
+    def _likeliest(self) -> int:
+        """The shape of noise that the findings favour."""
+        return likeliest_noise(self._fitters, [findings.best for findings in self._findings])
 
     def _kept(self) -> list[Candidate]:
-        likeliest = self._findings[self._gather()]
+        likeliest = self._findings[self._likeliest()]
         others = [
             found
             for findings in self._findings
@@ -111,10 +116,3 @@ def state_of(formulas: list[Sum], columns: Columns) -> State:
         with suppress(ArithmeticError, ValueError):
             rebuilt.append(rebuild(formula, variable=columns.from_zero))
     return {"auto_version": np.array(_STATE_VERSION), "auto_programs": programs_of(rebuilt)}
-
-
-def second_thoughts(exact: Candidate) -> float:
-    """The work to spend on looking for something shorter than an exact formula: none, if it is short."""
-    length = exact.structure.length
-    # Long approximations get down to 1e-12 or so, and only the law itself gets to the last digit.
-    return (max(length - 65, 0) / 60) ** 2 if exact.to_the_last_digit else (max(length - 50, 0) / 15) ** 2

@@ -21,7 +21,7 @@ class Auto:
     work: float = 10.0
     """The budget of a search that finds no exact formula. One unit takes about a second of one core."""
     islands: int = 2
-    """How many searches run side by side. It is also the most cores that the engine can use."""
+    """How many searches run side by side. Under a time limit, each core that they leave idle runs another."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.work, Real) and 0 < self.work < math.inf):

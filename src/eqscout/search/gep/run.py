@@ -1,8 +1,10 @@
 """One search by a GEP engine: independent populations on the same rows, merged at the end."""
 
+from functools import partial
+
 import numpy as np
 
-from eqscout.arrays import Records
+from eqscout.arrays import Floats, Records
 from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.rows import make_rows
 from eqscout.search.engine import State
@@ -14,6 +16,7 @@ from eqscout.search.gep.settings import GEP
 from eqscout.search.gep.warm_start import seeds_of, state_of
 from eqscout.search.problem import Problem
 from eqscout.search.scaling import EarlyEnd, ScaledTarget
+from eqscout.search.team import Team, numbered_seed
 
 MOST_ROWS = 512
 """A longer table is searched on this many of its rows."""
@@ -21,6 +24,8 @@ _POOL = 400
 
 
 class GEPRun:
+    leader = None
+
     def __init__(
         self, settings: GEP, problem: Problem, state: State | None, seed: np.random.SeedSequence
     ) -> None:
@@ -28,19 +33,13 @@ class GEPRun:
         self._settings, self._rules = settings, new_rules(settings, problem)
         scaled = ScaledTarget.standardised if settings.linear_scaling else ScaledTarget
         self._target, self._early_end = scaled(problem.target), EarlyEnd(problem.target)
-        rows = make_rows(problem.inputs, self._target.values)
         seeds = seeds_of(state, self._rules[0])[: settings.population_size]
-        # Every second run starts afresh, since what fitted fewer rows may be a local optimum now.
-        self.islands = [
-            GEPIsland(
-                settings, self._rules, rows, seeds[:0] if index % 2 else seeds, np.random.SeedSequence(words)
-            )
-            for index, words in enumerate(seed.generate_state(4 * settings.runs).reshape(-1, 4))
-        ]
+        table = problem.inputs, self._target.values
+        self.team = Team(partial(_island, settings, self._rules, table, seeds, seed), settings.runs)
 
     @property
     def candidates(self) -> int:
-        return sum(island.candidates for island in self.islands)
+        return sum(island.candidates for island in self.team.latest.values())
 
     @property
     def spent(self) -> float:
@@ -48,7 +47,7 @@ class GEPRun:
 
     def exchange(self) -> bool:
         """The runs share nothing."""
-        fitness = np.min([island.population.front["fitness"] for island in self.islands], axis=0)
+        fitness = np.min([island.least_fitness for island in self.team.latest.values()], axis=0)
         return self._early_end.is_due(self._generation, np.flatnonzero(fitness <= self._rules["exact"]))
 
     def programs(self) -> Records:
@@ -63,15 +62,24 @@ class GEPRun:
 
     @property
     def _generation(self) -> int:
-        return min(island.generation for island in self.islands)
+        return max((island.generation for island in self.team.latest.values()), default=0)
 
     def _nearest_the_front(self, count: int) -> Records:
         """Distinct individuals from all that the islands have kept, by Pareto rank and then by fitness."""
-        groups = [
-            group[np.isfinite(group["fitness"])]
-            for island in self.islands
-            for group in (island.population.front, island.population.survivors, island.partition.best)
-        ]
-        kept = np.concatenate(groups, dtype=INDIVIDUAL)
+        groups = [island.kept for island in self.team.latest.values()]
+        kept = np.concatenate([np.zeros(0, INDIVIDUAL), *groups], dtype=INDIVIDUAL)
         kept = kept[np.unique(kept["fingerprint"], return_index=True)[1]]
         return kept[np.lexsort((kept["fitness"], pareto_ranks(kept["fitness"], kept["size"])))[:count]]
+
+
+def _island(
+    settings: GEP,
+    rules: Records,
+    table: tuple[Floats, Floats],
+    seeds: Records,
+    seed: np.random.SeedSequence,
+    number: int,
+) -> GEPIsland:
+    """Every second one starts afresh, since what fitted fewer rows may be a local optimum now."""
+    own = seeds[:0] if number % 2 else seeds
+    return GEPIsland(settings, rules, make_rows(*table), own, numbered_seed(seed, number))

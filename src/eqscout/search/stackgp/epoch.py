@@ -1,6 +1,8 @@
 """One evolutionary epoch: independent runs on the same rows, merged at the end."""
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,74 +12,80 @@ from eqscout.kernels.jit import kernel
 from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.program import MAX_LENGTH, new_programs
 from eqscout.kernels.random import new_generator
-from eqscout.kernels.rows import Rows, make_rows
+from eqscout.kernels.rows import make_rows
 from eqscout.kernels.scoring import ROUNDING
 from eqscout.search.engine import State
 from eqscout.search.problem import Problem
 from eqscout.search.scaling import EarlyEnd, ScaledTarget
-from eqscout.search.stackgp.budget import MOST_ROWS, Budget, budget_for
+from eqscout.search.stackgp.budget import MOST_ROWS, budget_for
 from eqscout.search.stackgp.evolution import evolve
-from eqscout.search.stackgp.genome import decode
+from eqscout.search.stackgp.genome import MODEL, decode
 from eqscout.search.stackgp.population import new_population
 from eqscout.search.stackgp.rules import new_rules
 from eqscout.search.stackgp.settings import StackGP
 from eqscout.search.stackgp.warm_start import seeds_of, state_of
+from eqscout.search.team import Team, numbered_seed
+
+
+class Report(NamedTuple):
+    generation: int
+    candidates: int
+    models: Records
 
 
 class IndependentRun:
     def __init__(
-        self, rules: Records, rows: Rows, budget: Budget, seeds: Records, seed: np.random.SeedSequence
+        self,
+        settings: StackGP,
+        problem: Problem,
+        warm: tuple[Records, Ints],
+        seed: np.random.SeedSequence,
+        number: int,
     ) -> None:
-        self.generation = self.candidates = self._alive = 0
-        self._rules, self._rows, self._budget = rules, rows, budget
-        self._population = new_population(rules["population"].item(), rules["tournament"].item())
-        self._values, self._generator = new_values(rows.measured), new_generator(seed)
-        self._seeds = min(len(seeds), rules["population"].item())
-        self._population.offspring[: self._seeds] = seeds[: self._seeds]
+        self._generation = self._candidates = self._alive = 0
+        self._rules, self._budget = new_rules(settings, problem), budget_for(settings, problem.rows)
+        self._rows = make_rows(problem.inputs, ScaledTarget.standardised(problem.target).values)
+        self._population = new_population(settings.population_size, settings.tournament_size)
+        self._values = new_values(self._rows.measured)
+        self._generator = new_generator(numbered_seed(seed, number + 1))
+        models, origins = warm
+        seeds = models[origins % settings.runs == number][: settings.population_size]
+        self._population.offspring[: len(seeds)], self._seeds = seeds, len(seeds)
 
-    @property
-    def models(self) -> Records:
-        return self._population.models[: self._alive]
-
-    def advance(self) -> None:
+    def advance(self, news: None) -> Report:
         generations, step = self._budget
-        stop = self.generation + min(step, generations - self.generation % generations)
+        stop = self._generation + min(step, generations - self._generation % generations)
         self._alive, scored = evolve(
             self._population,
             self._alive,
             self._seeds,
-            self.generation,
+            self._generation,
             stop,
             self._rules,
             self._rows,
             self._values,
             self._generator,
         )
-        self.generation, self.candidates = stop, self.candidates + scored
+        self._generation, self._candidates = stop, self._candidates + scored
+        return Report(stop, self._candidates, self._population.models[: self._alive].copy())
 
 
 class Epoch:
+    leader = None
+
     def __init__(
         self, settings: StackGP, problem: Problem, state: State | None, seed: np.random.SeedSequence
     ) -> None:
-        # Unlike `seed.spawn`, this leaves the caller's seed as it was.
-        sampling, *run_seeds = map(
-            np.random.SeedSequence, seed.generate_state(4 * (settings.runs + 1)).reshape(-1, 4)
-        )
         self._settings = settings
-        self._problem = problem = _sample(problem, sampling)
+        self._problem = problem = _sample(problem, numbered_seed(seed, 0))
         self._target, self._early_end = ScaledTarget.standardised(problem.target), EarlyEnd(problem.target)
         self._budget = budget_for(settings, problem.rows)
-        rules, rows = new_rules(settings, problem), make_rows(problem.inputs, self._target.values)
-        seeds, origins = seeds_of(state, problem, settings.max_complexity)
-        self.islands = [
-            IndependentRun(rules, rows, self._budget, seeds[origins % settings.runs == index], run_seed)
-            for index, run_seed in enumerate(run_seeds)
-        ]
+        warm = seeds_of(state, problem, settings.max_complexity)
+        self.team = Team(partial(IndependentRun, settings, problem, warm, seed), settings.runs)
 
     @property
     def candidates(self) -> int:
-        return sum(run.candidates for run in self.islands)
+        return sum(run.candidates for run in self.team.latest.values())
 
     @property
     def spent(self) -> float:
@@ -85,8 +93,8 @@ class Epoch:
 
     def exchange(self) -> bool:
         """The runs share nothing. The epoch may end once an exact fit has stopped getting shorter."""
-        exact = [run.models["complexity"][run.models["error"] <= ROUNDING] for run in self.islands]
-        return self._early_end.is_due(self._generation, np.concatenate(exact))
+        exact = [run.models["complexity"][run.models["error"] <= ROUNDING] for run in self.team.fresh]
+        return self._early_end.is_due(self._generation, np.concatenate([np.zeros(0, np.int64), *exact]))
 
     def programs(self) -> Records:
         models, _ = self._merged()
@@ -105,12 +113,13 @@ class Epoch:
 
     @property
     def _generation(self) -> int:
-        return min(run.generation for run in self.islands)
+        return max((run.generation for run in self.team.latest.values()), default=0)
 
     def _merged(self) -> tuple[Records, Ints]:
         """The last populations without duplicates, and the first run that has each model."""
-        models = np.concatenate([run.models for run in self.islands], dtype=self.islands[0].models.dtype)
-        runs = np.repeat(np.arange(len(self.islands)), [len(run.models) for run in self.islands])
+        last = {number: run.models for number, run in self.team.latest.items()} or {0: np.zeros(0, MODEL)}
+        models = np.concatenate(list(last.values()), dtype=MODEL)
+        runs = np.repeat(list(last), [len(each) for each in last.values()])
         distinct = np.sort(np.unique(models["fingerprint"], return_index=True)[1])
         return models[distinct], runs[distinct]
 

@@ -1,9 +1,8 @@
 """One engine, run on the table and on its dimensionless views, with one budget for them all."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,11 +10,12 @@ from eqscout.arrays import Records
 from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.rows import BLOCK
-from eqscout.search.engine import Engine, Island, Run, State
+from eqscout.search.engine import Engine, Run, State
 from eqscout.search.fitter import Candidate, Fitter
 from eqscout.search.noise import noise_shapes
 from eqscout.search.pool import Pool
 from eqscout.search.problem import Problem
+from eqscout.search.team import Team
 from eqscout.search.translation import Freedom, programs_of
 from eqscout.search.units.groups import sum_of_monomial
 from eqscout.search.units.views import View, views_of
@@ -101,8 +101,8 @@ class _SharedRun:
         self._written = problem.rules.written
 
     @property
-    def islands(self) -> Sequence[Island]:
-        return self._current.started(self._engine).islands
+    def team(self) -> Team[Any] | None:
+        return self._current.started(self._engine).team
 
     @property
     def candidates(self) -> int:

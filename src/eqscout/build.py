@@ -1,4 +1,4 @@
-"""Which eqscout this is, so that what one has cached is never read by another."""
+"""Which eqscout this is, so that what one has cached or sent is never read by another."""
 
 import zlib
 from functools import cache
@@ -11,6 +11,6 @@ def build() -> str:
     from importlib import metadata
 
     checksum = 0
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         checksum = zlib.crc32(source.read_bytes(), checksum)
     return f"{metadata.version('eqscout')}-{checksum:08x}"

@@ -1,0 +1,231 @@
+"""Share out a team's islands among the cores, and collect their reports.
+
+Where and when a step is taken has no effect on its report (see `team`), so all of this may go by the clock.
+"""
+
+import math
+import os
+import random
+import threading
+import time
+import warnings
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from eqscout.search.clock import Clock
+from eqscout.search.hosts.cluster import Cluster
+from eqscout.search.hosts.helpers import helpers
+from eqscout.search.hosts.host import Host, LostError, Order, Reply, Resident, Seat
+from eqscout.search.team import Member, Team
+
+MOST_HELPERS = 15
+"""Unless `jobs` asks for more. Each takes about 200 MB."""
+_ORDER_SECONDS = 0.1
+_ORDER_SECONDS_ON_A_CLUSTER = 0.3
+_ORDER_SECONDS_FOR_EACH_HOST = 0.02
+_SECONDS_TO_REPLY = 0.05
+_SECONDS_BETWEEN_LOOKS = 3.0
+_MOST_LOSSES = 3
+
+
+@dataclass(eq=False)
+class _Copy:
+    """An island on one host. With no host, it is in this process."""
+
+    host: Host | None
+    seat: Seat
+    steps: int = 0
+    reply: Future[Reply] | None = None
+
+
+@dataclass
+class _Whereabouts:
+    """An island that moves goes on here until its copy has caught up, so nobody waits for a helper."""
+
+    here: _Copy | None = None
+    away: _Copy | None = None
+    stays: bool = False
+    losses: int = 0
+    """Since another process last got it further."""
+
+
+class Crew:
+    """The cores of one search."""
+
+    def __init__(self, jobs: int | None = None, cluster: Cluster | None = None) -> None:
+        self._jobs, self._cluster, self._cores = jobs, cluster, jobs or os.cpu_count() or 1
+        self.steps = 0
+        """Those taken in this process."""
+        self._is_spread = cluster is not None
+        self._hosts: list[Host] = []
+        self._next_look, self._turn = 0.0, random.Random().randrange(1 << 16)
+        self._whereabouts = WeakKeyDictionary[Member[Any], _Whereabouts]()
+        self._busy: dict[Future[Reply], Host | None] = {}
+
+    def gather(self, team: Team[Any], clock: Clock, limit: float | None) -> None:
+        """Hold the team's next meeting, which the time limit may cut short."""
+        team.tell()
+        while True:
+            self._receive(team, clock, limit is not None)
+            left = math.inf if limit is None else limit - clock.seconds()
+            has_any = bool(team.latest) or any(member.unread for member in team.members)
+            if left <= 0 and has_any:
+                return team.meet(last=True)
+            self._place(team, limit is not None)
+            has_stepped = self._dispatch(team, left)
+            if team.is_ready:
+                return team.meet(last=False)
+            if not has_stepped:  # In short waits, because Ctrl-C cannot end one on Windows.
+                wait(self._busy, min(left, 0.2) if has_any else 0.2, FIRST_COMPLETED)
+
+    def spread(self) -> None:
+        """The search has proved long enough to be worth other processes, and more islands."""
+        if not self._is_spread:
+            self._is_spread, self._cores = True, self._jobs or usable_cores()
+
+    def _lanes(self, team: Team[Any]) -> list[Host | None]:
+        """A host for each island that can work at once."""
+        if not self._cluster:
+            if not team.in_python:
+                return [None] * self._cores
+            spare = self._cores - 1 if self._jobs else min(self._cores - 1, MOST_HELPERS)
+            return [None, *helpers(spare if self._is_spread else 0)]
+        if time.monotonic() >= self._next_look:
+            self._look(self._cluster)
+        threads = [1 if team.in_python else host.threads for host in self._hosts]
+        lanes: list[Host | None] = [
+            host
+            for lane in range(max(threads, default=0))
+            for host, count in zip(self._hosts, threads, strict=True)
+            if lane < count
+        ]
+        return lanes[: self._jobs] or [None]
+
+    def _look(self, cluster: Cluster) -> None:
+        """Each search begins at another worker, so that several at once do not crowd the first."""
+        workers = cluster.workers()
+        first = self._turn % (len(workers) or 1)
+        self._hosts = [*workers[first:], *workers[:first]]
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        if not workers:
+            warnings.warn("The cluster has no workers left, so the search goes on here.", stacklevel=1)
+
+    def _place(self, team: Team[Any], is_timed: bool) -> None:
+        lanes = self._lanes(team)
+        while is_timed and self._is_spread and len(team.members) < len(lanes):
+            team.recruit()
+        team.tell()
+        places = [self._whereabouts.setdefault(member, _Whereabouts()) for member in team.members]
+        homeless = [place for place in places if not (place.away or place.stays)]
+        if homeless and any(lanes):
+            room = Counter(lanes)
+            load = Counter(place.away and place.away.host for place in places if place.away or place.stays)
+            for place in homeless:
+                host = min(room, key=lambda host: load[host] / room[host])
+                load[host] += 1
+                place.away, place.stays = host and _Copy(host, host.seat()), host is None
+        for place in places:
+            if not (place.here or place.away):
+                place.here = _Copy(None, Resident())
+
+    def _dispatch(self, team: Team[Any], left: float) -> bool:
+        """Give an order to each host with a free lane, for its island that is furthest behind.
+
+        True if a step was taken on this thread instead.
+        """
+        places = [(member, self._whereabouts[member]) for member in team.members]
+        copies = [(member, copy) for member, place in places for copy in (place.here, place.away) if copy]
+        idle = [(member, copy) for member, copy in copies if not copy.reply and copy.steps < len(member.news)]
+        idle.sort(key=lambda pair: (bool(self._whereabouts[pair[0]].away), pair[1].steps))
+        is_alone = not (self._busy or any(place.away for _, place in places))
+        # The first step compiles what is needed, on the thread where Ctrl-C can stop it.
+        if is_alone and (team.in_python or self._cores == 1 or not self.steps):
+            if team.is_ready:
+                return False
+            member, copy = next(pair for pair in idle if not pair[0].unread)
+            self._accept(member, copy, copy.seat(self._order(team, member, copy, 0.0)))
+            return True
+        taken = Counter(self._busy.values())
+        for member, copy in idle:
+            threads = copy.host.threads if copy.host else self._cores
+            if taken[copy.host] < (1 if team.in_python else threads):
+                taken[copy.host] += 1
+                seconds = min(self._order_seconds, left - _SECONDS_TO_REPLY) if copy.host else 0.0
+                copy.reply = _on_a_thread(copy, self._order(team, member, copy, seconds))
+                self._busy[copy.reply] = copy.host
+        return False
+
+    @property
+    def _order_seconds(self) -> float:
+        """Long enough that giving orders takes a small share of anybody's time."""
+        usual = _ORDER_SECONDS_ON_A_CLUSTER if self._cluster else _ORDER_SECONDS
+        return max(usual, _ORDER_SECONDS_FOR_EACH_HOST * len(self._hosts))
+
+    def _order(self, team: Team[Any], member: Member[Any], copy: _Copy, seconds: float) -> Order:
+        """For half of the lead, so that the next order is ready before this one is done."""
+        end = min(member.reported + math.ceil(team.lead / 2), copy.steps + 1000)
+        known = member.reported - copy.steps
+        last_only = team.news is None and member not in team.founders
+        build = None if copy.steps else partial(team.recipe, member.number)
+        return Order(build, member.news[copy.steps : end], seconds, slice(-1 if last_only else known, None))
+
+    def _receive(self, team: Team[Any], clock: Clock, is_timed: bool) -> None:
+        self._busy = {reply: host for reply, host in self._busy.items() if not reply.done()}
+        for member in list(team.members):
+            place = self._whereabouts.setdefault(member, _Whereabouts())
+            for copy in place.here, place.away:
+                if copy and (future := copy.reply) and future not in self._busy:
+                    copy.reply = None
+                    try:
+                        reply = future.result()
+                    except LostError:
+                        self._recover(team, member, is_timed)
+                        continue
+                    if self._cluster and not team.latest:
+                        clock.excuse(reply.compiling)
+                    self._accept(member, copy, reply)
+
+    def _accept(self, member: Member[Any], copy: _Copy, reply: Reply) -> None:
+        place = self._whereabouts[member]
+        copy.steps += reply.steps
+        self.steps += 0 if copy.host else reply.steps
+        if (new := copy.steps - member.reported) > 0:
+            member.unread.extend(reply.reports[-new:])
+            member.reported = copy.steps
+        if copy.host and new >= 0:
+            place.here, place.losses = None, 0
+
+    def _recover(self, team: Team[Any], member: Member[Any], is_timed: bool) -> None:
+        """The island is built again, and takes its steps again. Against the clock, a new one is quicker."""
+        place, self._next_look = self._whereabouts[member], 0.0
+        place.away, place.losses = None, place.losses + 1
+        place.stays = place.losses >= _MOST_LOSSES
+        if is_timed and not place.here:
+            team.members.remove(member)
+            team.recruit()
+            self._whereabouts[team.members[-1]] = self._whereabouts.pop(member)
+
+
+def usable_cores() -> int:
+    """Within the limits of a container or a batch job."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def _on_a_thread(copy: _Copy, order: Order) -> Future[Reply]:
+    """Python may exit while a thread waits for another process, but not while one is inside a kernel."""
+    future = Future[Reply]()
+
+    def obey() -> None:
+        try:
+            future.set_result(copy.seat(order))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=obey, daemon=copy.host is not None).start()
+    return future

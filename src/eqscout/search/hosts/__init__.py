@@ -1,0 +1,1 @@
+"""The places where an island can live: this process, a helper process, or a Dask worker."""
