@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -51,3 +53,21 @@ def constants_of():
 @pytest.fixture(scope="session")
 def recover():
     return recovered
+
+
+@pytest.fixture(scope="session")
+def noisy():
+    """No search of it ends early."""
+    return make_table("a*exp(-0.7*b) + 1/(a + 1.3)", noise=0.05, a=(1, 3), b=(1, 3))
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not (answer := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        return answer
+
+    return wait

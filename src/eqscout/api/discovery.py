@@ -15,6 +15,7 @@ from eqscout.design.values import whole_number
 from eqscout.errors import InputError
 from eqscout.formula.operators import checked_operators
 from eqscout.search.engine import Engine
+from eqscout.search.hosts.cluster import ClusterLike
 from eqscout.search.knowledge import Knowledge
 
 
@@ -37,6 +38,7 @@ def discover(
     parallel: int = 1,
     seed: int | None = None,
     jobs: int | None = None,
+    cluster: "ClusterLike | None" = None,
     progress: Listener | None = None,
 ) -> CampaignResult:
     """Choose and take measurements until a formula is confirmed, or `max_points` are spent.
@@ -50,6 +52,7 @@ def discover(
     With a `campaign` file each measurement is saved as it arrives, and the same call goes on from there.
     A setting that is left out is the file's. In a new run `engine` and `strategy` are "auto", and `seed` 0.
     With a `goal`, "max", "min" or a value, the run also measures the settings that it recommends.
+    With a `cluster`, a Dask `Client` or an address, the searches run there, and `measure` still runs here.
     """
     if not callable(measure):
         raise InputError(f"The first argument must be the measuring function, not {reprlib.repr(measure)}.")
@@ -62,8 +65,7 @@ def discover(
         campaign,
         Space.from_ranges(variables, constraints, pool) if is_declared else None,
         target,
-        jobs,
-        progress,
+        {"jobs": jobs, "cluster": cluster, "progress": progress},
         engine=engine,
         strategy=strategy,
         operators=None if operators is None else checked_operators(operators),

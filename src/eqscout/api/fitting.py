@@ -25,6 +25,7 @@ from eqscout.design.values import real_number
 from eqscout.design.verdict import Verdict
 from eqscout.errors import InputError
 from eqscout.search.engine import Engine
+from eqscout.search.hosts.cluster import Cluster, ClusterLike
 from eqscout.search.islands import SearchProgress
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.problem import FITTED_ROWS, Problem
@@ -55,6 +56,7 @@ def fit(  # type: ignore[misc]
     resume: Result | Mapping[str, Result] | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    cluster: "ClusterLike | None" = None,
     progress: Listener | None = None,
 ) -> Result | dict[str, Result]:
     """Search for a formula that gives the `target` from the `inputs`: by default, every other column.
@@ -69,9 +71,12 @@ def fit(  # type: ignore[misc]
     The search does a fixed amount of work, so one seed gives one answer. `time_limit`, in seconds for each
     target, replaces that budget with the clock. `resume` is an earlier result to go on from. Ctrl-C returns
     the best formula so far, with the status "interrupted".
+
+    The search uses `jobs` cores, by default all: those of this machine, or of a `cluster`, which is a Dask
+    `Client` or a scheduler's address.
     """
-    began = time.perf_counter()
-    settings = Settings.checked(engine, operators, seed, jobs, knowledge)
+    connected, began = Cluster.of(cluster), time.perf_counter()
+    settings = replace(Settings.checked(engine, operators, seed, jobs, knowledge), cluster=connected)
     seconds = _checked_time_limit(time_limit)
     is_list = names_several(table, target)
     targets: list[Any] = target if is_list else [target]  # type: ignore[assignment]
@@ -153,6 +158,7 @@ def _searched(
         state=checkpoint.state(searched) if checkpoint else None,
         known=checkpoint.known(searched) if checkpoint else (),
         jobs=settings.jobs,
+        cluster=settings.cluster,
         time_limit=seconds and _left_for_the_search(seconds, time.perf_counter() - began, points),
         progress=report,
     )

@@ -1,16 +1,17 @@
-"""Runs jobs in worker processes, one core each."""
+"""Runs jobs in worker processes, one core each, here or on a Dask cluster."""
 
 import os
 import signal
 import sys
+import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from multiprocessing import get_context
 
 from eqscout.benchmarks.laws import Law, Range
@@ -18,9 +19,13 @@ from eqscout.benchmarks.records import Job, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
 from eqscout.benchmarks.worker import prepare_worker
 from eqscout.formula import Formula
+from eqscout.search.hosts.cluster import Cluster, Worker
+from eqscout.search.hosts.helpers import ONE_THREAD
+from eqscout.search.hosts.host import LostError, in_background
 from eqscout.search.registry import resolve_engine
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_TRIES_ON_A_CLUSTER = 2
+_SECONDS_BETWEEN_LOOKS = 2.0
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
@@ -57,6 +62,30 @@ def run_jobs(jobs: Sequence[Job], workers: int) -> Iterator[Run]:
                 yield run
 
 
+def run_jobs_on(cluster: Cluster, jobs: Sequence[Job], most: int | None) -> Iterator[Run]:
+    """One job at a time for each worker process, since runs are timed. A lost run is tried once more."""
+    waiting, tries = deque(jobs), Counter[Job]()
+    running: dict[Future[Run], tuple[Worker, Job]] = {}
+    while waiting or running:
+        if not running:
+            cluster.wait_for_workers()
+        busy = {worker for worker, _ in running.values()}
+        idle = [worker for worker in cluster.workers() if worker not in busy]
+        for worker in idle[: len(waiting) if most is None else min(len(waiting), most - len(busy))]:
+            job = waiting.popleft()
+            tries[job] += 1
+            running[in_background(partial(worker.call, partial(_work, job)), daemon=True)] = (worker, job)
+        for future in wait(running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
+            _, job = running.pop(future)
+            try:
+                yield replace(future.result(), case=job.case)
+            except LostError:
+                if tries[job] < _TRIES_ON_A_CLUSTER:
+                    waiting.appendleft(job)
+                else:
+                    yield _crash(job, "its worker died twice")
+
+
 def _work(job: Job) -> Run:
     """An exception is this run's failure, and not the suite's."""
     _warm_up(job.settings)
@@ -82,7 +111,7 @@ def _peak_megabytes() -> float | None:
 
 def _start_worker() -> ProcessPoolExecutor:
     # BLAS reads these as it loads, which is before any of our code runs in the worker.
-    os.environ.update(_ONE_THREAD)
+    os.environ.update(ONE_THREAD)
     return ProcessPoolExecutor(1, get_context("spawn"), prepare_worker)
 
 
@@ -106,6 +135,9 @@ def _run_small_law(settings: Settings) -> None:
 @contextmanager
 def _interruptible() -> Iterator[None]:
     """Ctrl-C stops a worker's search. An idle worker ignores it, or it would print a traceback."""
+    if threading.current_thread() is not threading.main_thread():  # A Dask worker's signals are its own.
+        yield
+        return
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield

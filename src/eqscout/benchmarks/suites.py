@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from eqscout.benchmarks import gep_paper, measured, peers
+from eqscout.benchmarks import cores, gep_paper, measured, peers
 from eqscout.benchmarks.durability import durability_cases
 from eqscout.benchmarks.interfaces import interface_cases
 from eqscout.benchmarks.laws import Law, catalogue
@@ -221,6 +221,14 @@ SUITES = {
         _laws(race_to_the_law, "feynman"),
         answer_totals,
         lambda case, settings: peers.require_peers(["pyoperon"]),
+    ),
+    "cores": Suite(
+        "a whole fit on two cores, and on two Dask workers, against one core (use --workers 1)",
+        Settings(rows=40),
+        cores.core_cases,
+        speed_totals,
+        cores.check_needs,
+        compared={"engine": ("auto", "stackgp", "sp-gep")},
     ),
     "own-operator": Suite(
         "candidates a second with the user's own operator, beside the same function built in",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from eqscout.design.optimum import Recommendation
     from eqscout.design.space import Ranges, Space
     from eqscout.search.engine import Engine
+    from eqscout.search.hosts.cluster import ClusterLike
     from eqscout.search.knowledge import Knowledge
 
 Path = str | os.PathLike[str]
@@ -43,7 +44,8 @@ class Campaign:
 
     The target is called `y` unless it is given a name or a variable has that one. `measurements` is a table
     of earlier ones to start from. `error_bars` is the standard deviation of results that are told without
-    one, or the column of `measurements` that holds theirs.
+    one, or the column of `measurements` that holds theirs. `jobs` and `cluster` say where the searches run,
+    and are not stored.
     """
 
     def __init__(
@@ -63,6 +65,7 @@ class Campaign:
         knowledge: "Knowledge | None" = None,
         seed: int = 0,
         jobs: int | None = None,
+        cluster: "ClusterLike | None" = None,
         progress: "Listener | None" = None,
     ) -> None:
         from eqscout.campaign.importing import new_results
@@ -84,7 +87,7 @@ class Campaign:
         )
         checked = Settings.checked(engine, settings["operators"], seed, jobs, knowledge)
         checked.check_variables(space.names, target_name(target, space.names))
-        self._attach(file, jobs, progress, resolve_engine(engine))
+        self._attach(file, jobs, cluster, progress, resolve_engine(engine))
         if file is not None:
             check_storable(resolve_engine(engine))
         entries = [new_settings(settings)]
@@ -96,10 +99,17 @@ class Campaign:
         self.store.create(entries)
 
     @classmethod
-    def open(cls, file: Path, *, jobs: int | None = None, progress: "Listener | None" = None) -> "Campaign":
+    def open(
+        cls,
+        file: Path,
+        *,
+        jobs: int | None = None,
+        cluster: "ClusterLike | None" = None,
+        progress: "Listener | None" = None,
+    ) -> "Campaign":
         """The campaign in a file. Any number of processes may have it open."""
         campaign = cls.__new__(cls)
-        campaign._attach(os.fspath(file), jobs, progress, None)
+        campaign._attach(os.fspath(file), jobs, cluster, progress, None)
         campaign.log()
         return campaign
 
@@ -330,12 +340,22 @@ class Campaign:
     def planner(self) -> "Planner":
         from eqscout.campaign.planner import Planner
 
-        return Planner(self.store, self._jobs, self._engine, self._listener)
+        return Planner(self.store, self._jobs, self._cluster, self._engine, self._listener)
 
     def _attach(
-        self, file: Path | None, jobs: int | None, progress: "Listener | None", engine: "Engine | None"
+        self,
+        file: Path | None,
+        jobs: int | None,
+        cluster: "ClusterLike | None",
+        progress: "Listener | None",
+        engine: "Engine | None",
     ) -> None:
         self._jobs = None if jobs is None else whole_number("jobs", jobs, at_least=1)
+        self._cluster = None
+        if cluster is not None:
+            from eqscout.search.hosts.cluster import Cluster
+
+            self._cluster = Cluster.of(cluster)
         self._listener, self._engine = progress, engine
         self.store = Store(file)
 

@@ -27,6 +27,7 @@ from eqscout.design.strategies import STARTING_POINTS
 from eqscout.design.verdict import counted
 from eqscout.errors import InputError, UnknownNameError
 from eqscout.search.engine import Engine
+from eqscout.search.hosts.cluster import Cluster
 from eqscout.search.islands import SearchProgress
 from eqscout.search.outcome import Outcome
 from eqscout.search.problem import Problem
@@ -40,10 +41,15 @@ Point = Mapping[str, float]
 
 class Planner:
     def __init__(
-        self, store: Store, jobs: int | None, engine: Engine | None, listener: Listener | None
+        self,
+        store: Store,
+        jobs: int | None,
+        cluster: Cluster | None,
+        engine: Engine | None,
+        listener: Listener | None,
     ) -> None:
         self._store, self._jobs, self._engine, self._listener = store, jobs, engine, listener
-        self._rounds = Rounds(store)
+        self._cluster, self._rounds = cluster, Rounds(store)
         self._results = 0
 
     def read(self) -> Log:
@@ -188,6 +194,7 @@ class Planner:
                 plan.settings.engine,
                 seed=_seed(plan, _SEARCHING, len(evidence.values)),
                 jobs=self._jobs,
+                cluster=self._cluster,
                 progress=report if self._listener else None,
                 **warm,
             )

@@ -5,7 +5,6 @@ from typing import Any
 from eqscout.campaign.campaign import Campaign, Path
 from eqscout.campaign.database import Database, NameTakenError
 from eqscout.campaign.plan import plain_settings
-from eqscout.campaign.progress import Listener
 from eqscout.design.space import Space
 from eqscout.errors import InputError
 
@@ -16,20 +15,22 @@ def open_or_start(
     file: Path | None,
     space: Space | None,
     target: str | None,
-    jobs: int | None,
-    progress: Listener | None,
+    unstored: dict[str, Any],
     **settings: Any,
 ) -> Campaign:
-    """A file's own settings hold. Any that is given, which means not None, must agree with them."""
+    """A file's own settings hold. Any that is given, which means not None, must agree with them.
+
+    `unstored` holds the arguments of `Campaign.open`.
+    """
     given = {name for name, value in (settings | {"target": target}).items() if value is not None}
     settings |= {name: value for name, value in _USUAL.items() if name not in given}
     if not Database(file).is_started():
         try:
-            return Campaign(space or {}, file=file, target=target, jobs=jobs, progress=progress, **settings)
+            return Campaign(space or {}, file=file, target=target, **unstored, **settings)
         except NameTakenError:  # Another process has just started it.
             pass
     assert file is not None
-    campaign = Campaign.open(file, jobs=jobs, progress=progress)
+    campaign = Campaign.open(file, **unstored)
     log, name = campaign.log(), campaign.store.database.name
     if space is not None and not _is_same(space, campaign.space):
         raise InputError(

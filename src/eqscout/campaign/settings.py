@@ -9,6 +9,7 @@ from eqscout.formula.operators import checked_operators
 from eqscout.search.auto import Auto
 from eqscout.search.engine import Engine
 from eqscout.search.guesses import check_against
+from eqscout.search.hosts.cluster import Cluster
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.registry import resolve_engine
 from eqscout.search.units.declared import Units
@@ -22,6 +23,7 @@ class Settings:
     seed: int
     jobs: int | None
     knowledge: Knowledge
+    cluster: Cluster | None = None
 
     @classmethod
     def checked(

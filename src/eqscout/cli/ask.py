@@ -29,6 +29,7 @@ def ask(
         typer.Option("--pending", help="Propose nothing new, and give the runs that have no result yet."),
     ] = False,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Propose the next experiments."""
@@ -48,7 +49,7 @@ def ask(
         from eqscout.cli.progress import live_progress
 
         with live_progress(with_formulas=False) as progress:
-            proposals = Campaign.open(file, jobs=jobs, progress=progress).ask(n or 1)
+            proposals = Campaign.open(file, jobs=jobs, cluster=cluster, progress=progress).ask(n or 1)
         if len(proposals) < (n or 1):
             print_note(f"Only {len(proposals):,} of the {n:,} could be proposed: the settings are used up.")
     if out is not None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from eqscout.cli.options import Json, Operators, operator_names
+from eqscout.cli.options import Cluster, Json, Operators, operator_names
 from eqscout.cli.output import ExitCode, printable
 from eqscout.errors import InputError
 
@@ -51,6 +51,7 @@ def bench(
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Runs side by side.", show_default="every core")
     ] = None,
+    cluster: Cluster = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Where results are saved.", show_default="bench-results/SUITE"),
@@ -93,19 +94,21 @@ def bench(
         part=part,
         reveal=reveal,
     )
-    report = _run(plan, out or RESULTS_FOLDER / plan.name, workers, fresh)
+    report = _run(plan, out or RESULTS_FOLDER / plan.name, workers, cluster, fresh)
     typer.echo(strict_json(report, indent=2) if as_json else "\n".join(map(printable, summary(report))))
     if report["interrupted"]:
         raise typer.Exit(ExitCode.INTERRUPTED)
 
 
-def _run(plan: "Plan", folder: Path, workers: int | None, fresh: bool) -> dict[str, Any]:
+def _run(plan: "Plan", folder: Path, workers: int | None, address: str | None, fresh: bool) -> dict[str, Any]:
     from eqscout.benchmarks.journal import Journal
     from eqscout.benchmarks.reports.display import run_line
     from eqscout.benchmarks.reports.files import write_report
-    from eqscout.benchmarks.runner import compile_kernels, run_jobs
+    from eqscout.benchmarks.runner import compile_kernels, run_jobs, run_jobs_on
     from eqscout.search.crew import usable_cores
+    from eqscout.search.hosts import cluster
 
+    connected = cluster.Cluster.of(address)
     journal = Journal(folder, plan)
     runs = [] if fresh else journal.saved()
     total, done = len(plan.jobs), {run.job for run in runs}
@@ -114,8 +117,11 @@ def _run(plan: "Plan", folder: Path, workers: int | None, fresh: bool) -> dict[s
     if jobs := [job for job in plan.jobs if job not in done]:
         with suppress(KeyboardInterrupt):
             typer.echo("Compiling and warming up...", err=True)
-            warm_up_seconds = compile_kernels(jobs)
-            for run in run_jobs(jobs, workers or usable_cores()):
+            if connected:
+                ending = run_jobs_on(connected, jobs, workers)
+            else:
+                warm_up_seconds, ending = compile_kernels(jobs), run_jobs(jobs, workers or usable_cores())
+            for run in ending:
                 journal.save(run)
                 runs.append(run)
                 typer.echo(

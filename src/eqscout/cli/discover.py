@@ -60,6 +60,7 @@ def discover(
     max_points: Annotated[int, typer.Option(metavar="N", min=1, help="The most measurements to take.")] = 100,
     seed: Annotated[int | None, options.SEED] = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     save: options.Save = None,
     report: Report = None,
     as_json: options.Json = False,
@@ -117,6 +118,7 @@ def discover(
                     parallel=parallel,
                     seed=seed,
                     jobs=jobs,
+                    cluster=cluster,
                     progress=progress,
                 )
     except EqscoutError as error:

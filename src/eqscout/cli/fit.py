@@ -44,6 +44,7 @@ def fit(
     report: Report = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Find a formula for a table that already exists."""
@@ -77,6 +78,7 @@ def fit(
             resume=earlier or None,
             seed=seed,
             jobs=jobs,
+            cluster=cluster,
             progress=progress,
         )
     results = [result.with_recipe(source=table, sheet=sheet) for result in found.values()]

@@ -16,6 +16,10 @@ Operators = Annotated[
 ]
 Seed = Annotated[int, SEED]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use. By default, all.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://10.0.0.5:8786."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 Target = Annotated[
     str | None, typer.Option(metavar="NAME", help="What to call the measured value. By default, y.")

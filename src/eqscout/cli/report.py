@@ -25,6 +25,7 @@ def report(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the formula, its plots and how to repeat the run as one HTML file."""
@@ -36,7 +37,7 @@ def report(
     check_report(out, file)
     if is_campaign(file):
         with live_progress(with_formulas=False) as progress:
-            subject = Subject.of_campaign(Campaign.open(file, jobs=jobs, progress=progress))
+            subject = Subject.of_campaign(Campaign.open(file, jobs=jobs, cluster=cluster, progress=progress))
     else:
         subject = Subject(load(file))
     write_report(subject, out)

@@ -21,7 +21,11 @@ _PENDING_LISTED, _SUSPECTS_LISTED = 12, 5
 
 
 def status(
-    file: options.File, save: options.Save = None, jobs: options.Jobs = None, as_json: options.Json = False
+    file: options.File,
+    save: options.Save = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show the formula so far, what is pending, and what to do next."""
     from eqscout.campaign import Campaign
@@ -33,7 +37,7 @@ def status(
     with suppress(ValueError):
         found = json.loads(saved or "")
     if found is None or save:
-        log, found = _found_anew(file, jobs, save)
+        log, found = _found_anew(file, jobs, cluster, save)
     facts, pending = found["facts"], log.proposals(log.pending)
     suspects = facts["suspects"][:_SUSPECTS_LISTED]
     steps = [_about_suspect(file, id, log, pending, id in found["repeatable"]) for id in suspects]
@@ -61,6 +65,7 @@ def recommend(
     ] = None,
     level: options.Level = 0.95,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
     """Give the settings that maximise, minimise or hit a value of the target."""
@@ -69,14 +74,16 @@ def recommend(
 
     fixed = variables.read_settings(at)
     with live_progress(with_formulas=False) as progress:
-        campaign = Campaign.open(file, jobs=jobs, progress=progress)
+        campaign = Campaign.open(file, jobs=jobs, cluster=cluster, progress=progress)
         best, result = campaign.recommend(goal, level=level, fixed=fixed), campaign.result()
     basis = f"By {result.target} = {result.formula}"
     facts = best.to_dict() | {"formula": str(result.formula), "status": result.status}
     answer(facts, [*str(best).splitlines(), basis], as_json)
 
 
-def _found_anew(file: Path, jobs: int | None, save: Path | None) -> tuple["Log", dict[str, Any]]:
+def _found_anew(
+    file: Path, jobs: int | None, cluster: str | None, save: Path | None
+) -> tuple["Log", dict[str, Any]]:
     """All that takes a search to say. It is saved, so that the next look needs none of the libraries."""
     from eqscout.campaign import Campaign
     from eqscout.campaign.evidence import evidence_of
@@ -84,7 +91,7 @@ def _found_anew(file: Path, jobs: int | None, save: Path | None) -> tuple["Log",
     from eqscout.design.proposing import can_repeat, is_used_up
 
     with live_progress(with_formulas=False) as progress:
-        campaign = Campaign.open(file, jobs=jobs, progress=progress)
+        campaign = Campaign.open(file, jobs=jobs, cluster=cluster, progress=progress)
         log = campaign.planner.read()
         result = campaign.planner.result(log, by_id=True)
     save_wanted(save, result)

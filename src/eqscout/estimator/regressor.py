@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from copy import copy
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,13 +20,18 @@ from eqscout.arrays import Floats
 from eqscout.errors import InputError
 from eqscout.formula import Formula
 from eqscout.search.engine import Engine
+from eqscout.search.hosts.cluster import Cluster, address_of
 from eqscout.search.knowledge import Knowledge
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Finds a formula for each output. The parameters are those of `eqscout.fit`, under scikit-learn's names.
 
-    `n_jobs=None` is one core, and -1 is all. With `warm_start`, each `fit` goes on from the last.
+    `n_jobs=None` is one core, and -1 is all. On a `cluster`, None is all of it too.
+    With `warm_start`, each `fit` goes on from the last.
 
     After `fit` it has `formula_`, `front_` and `result_`, which are lists if there are several outputs.
     Variables are named as the columns are, or else x0, x1 and so on.
@@ -41,6 +47,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         operators: Iterable[str] | None = None,
         knowledge: Knowledge | None = None,
         warm_start: bool = False,
+        cluster: "Client | str | None" = None,
     ) -> None:
         self.engine = engine
         self.time_limit = time_limit
@@ -49,6 +56,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.operators = operators
         self.knowledge = knowledge
         self.warm_start = warm_start
+        self.cluster = cluster
 
     def fit(
         self,
@@ -72,6 +80,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         bars, seed, results = _bars_by_output(error_bars, outputs.shape), self._seed(), list[Result]()
         table = pd.DataFrame(np.hstack([inputs, outputs]), columns=[*self._names, *targets], copy=False)
+        cluster = Cluster.of(self.cluster)
         for place, target in enumerate(targets):
             result = fit(
                 table,
@@ -85,7 +94,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 time_limit=self.time_limit,
                 resume=earlier[place] if earlier else None,
                 seed=seed,
-                jobs=effective_n_jobs(self.n_jobs),
+                jobs=None if cluster and self.n_jobs in (None, -1) else effective_n_jobs(self.n_jobs),
+                cluster=cluster,
             )
             if result.status == "interrupted":
                 if result.formula is None or target != targets[-1]:
@@ -108,6 +118,16 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(self.formula_, Formula):
             return self.formula_.predict(table)
         return np.column_stack([formula.predict(table) for formula in self.formula_])
+
+    def __sklearn_clone__(self) -> Self:
+        """A connection cannot be copied, so the clones share it."""
+        clone: Self = BaseEstimator.__sklearn_clone__(copy(self).set_params(cluster=None))
+        clone.cluster = self.cluster
+        return clone
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Nor can it be pickled, so its address stands for it."""
+        return {**super().__getstate__(), "cluster": address_of(self.cluster)}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,6 @@ Where and when a step is taken has no effect on its report (see `team`), so all 
 import math
 import os
 import random
-import threading
 import time
 import warnings
 from collections import Counter
@@ -19,7 +18,7 @@ from weakref import WeakKeyDictionary
 from eqscout.search.clock import Clock
 from eqscout.search.hosts.cluster import Cluster
 from eqscout.search.hosts.helpers import helpers
-from eqscout.search.hosts.host import Host, LostError, Order, Reply, Resident, Seat
+from eqscout.search.hosts.host import Host, LostError, Order, Reply, Resident, Seat, in_background
 from eqscout.search.team import Member, Team
 
 MOST_HELPERS = 15
@@ -155,7 +154,9 @@ class Crew:
             if taken[copy.host] < (1 if team.in_python else threads):
                 taken[copy.host] += 1
                 seconds = min(self._order_seconds, left - _SECONDS_TO_REPLY) if copy.host else 0.0
-                copy.reply = _on_a_thread(copy, self._order(team, member, copy, seconds))
+                obey = partial(copy.seat, self._order(team, member, copy, seconds))
+                # Python may exit while a thread waits for another process, but not while one is in a kernel.
+                copy.reply = in_background(obey, daemon=copy.host is not None)
                 self._busy[copy.reply] = copy.host
         return False
 
@@ -215,17 +216,3 @@ def usable_cores() -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
-
-
-def _on_a_thread(copy: _Copy, order: Order) -> Future[Reply]:
-    """Python may exit while a thread waits for another process, but not while one is inside a kernel."""
-    future = Future[Reply]()
-
-    def obey() -> None:
-        try:
-            future.set_result(copy.seat(order))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=obey, daemon=copy.host is not None).start()
-    return future

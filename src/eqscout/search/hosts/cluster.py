@@ -7,16 +7,15 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from eqscout.build import build
 from eqscout.errors import EqscoutError, InputError
-from eqscout.search.hosts.host import LostError, Order, Reply, Resident, Seat, timed
+from eqscout.search.hosts.host import Answer, LostError, Order, Reply, Resident, Seat, timed
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-Answer = TypeVar("Answer")
 ClusterLike: TypeAlias = "Client | str | Cluster"
 
 PATIENCE_SECONDS = 3.0
@@ -47,7 +46,8 @@ class Cluster:
             self.client = given
         self._known: dict[str, Worker] = {}
         self._faults: dict[str, str] = {}
-        self._check_workers()
+        self._address = address_of(self.client)
+        self.wait_for_workers()
 
     @classmethod
     def of(cls, given: "ClusterLike | None") -> "Cluster | None":
@@ -65,12 +65,13 @@ class Cluster:
                         self._faults[address] = f"has {theirs}" if isinstance(theirs, str) else "lacks it"
         return [self._known[address] for address in sorted(threads) if address in self._known]
 
-    def _check_workers(self) -> None:
+    def wait_for_workers(self) -> None:
+        """For a moment only, as for one that is starting. All that have joined must be fit for work."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not self.workers() and not self._faults:
+        while not (self.workers() or self._faults):
             if time.monotonic() > deadline:
                 raise EqscoutError(
-                    f"The scheduler at {self.client.scheduler.address} has no workers. "
+                    f"The scheduler at {self._address} has no workers. "
                     "Start some with `dask worker`, or wait for those in a queue."
                 )
             time.sleep(0.1)
@@ -117,6 +118,13 @@ class Worker:
             raise LostError
         future: Future = self._client.submit(function, *arguments, workers=[self.address], pure=False)
         return future
+
+
+def address_of(given: Any) -> Any:
+    """That of a client's scheduler. Anything else is left as it is."""
+    if not hasattr(given, "scheduler"):
+        return given
+    return given.scheduler and given.scheduler.address
 
 
 def _threads(client: "Client") -> dict[str, int]:

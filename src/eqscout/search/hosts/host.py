@@ -1,11 +1,15 @@
 """What a host is asked to do, and what every host does about it."""
 
+import threading
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from concurrent.futures import Future
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from eqscout.search.clock import running_clock
 from eqscout.search.team import Island
+
+Answer = TypeVar("Answer")
 
 
 class LostError(Exception):
@@ -67,3 +71,17 @@ class Resident:
 def timed(resident: Resident, order: Order) -> Reply:
     with running_clock() as clock:
         return resident(order)._replace(compiling=clock.compiling)
+
+
+def in_background(call: Callable[[], Answer], daemon: bool) -> Future[Answer]:
+    """A thread pool would not let Python exit, after Ctrl-C, until a distant worker had answered."""
+    future = Future[Answer]()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=daemon).start()
+    return future
