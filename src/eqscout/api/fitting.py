@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from eqscout.api.columns import Names, Selection, Table, names_several, selections
 from eqscout.api.weights import merged_rows
+from eqscout.arrays import Ints
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
 from eqscout.campaign.recipe import FOR_EACH_ROW, Recipe
@@ -28,13 +28,14 @@ from eqscout.search.engine import Engine
 from eqscout.search.hosts.cluster import Cluster, ClusterLike
 from eqscout.search.islands import SearchProgress
 from eqscout.search.knowledge import Knowledge
-from eqscout.search.problem import FITTED_ROWS, Problem
+from eqscout.search.problem import Problem, spaced_rows
 from eqscout.search.searcher import search
+from eqscout.search.sizing import affordable_rows, judging_seconds, sample_size
 from eqscout.search.starts import dropped_guesses
 from eqscout.search.units.declared import Units
 from eqscout.tables.names import required_name
 
-_SECONDS_TO_JUDGE_A_ROW = 1e-5
+_LEAST_SECONDS = 0.2
 
 
 @overload
@@ -69,8 +70,9 @@ def fit(  # type: ignore[misc]
     each row counts: 0 drops it, and 2 is like giving it twice. `knowledge` is what is known about the law.
 
     The search does a fixed amount of work, so one seed gives one answer. `time_limit`, in seconds for each
-    target, replaces that budget with the clock. `resume` is an earlier result to go on from. Ctrl-C returns
-    the best formula so far, with the status "interrupted".
+    target, replaces that budget with the clock. If it is too short for every row, `Result.points_used` says
+    how many were used. `resume` is an earlier result to go on from. Ctrl-C returns the best formula so far,
+    with the status "interrupted".
 
     The search uses `jobs` cores, by default all: those of this machine, or of a `cluster`, which is a Dask
     `Client` or a scheduler's address.
@@ -126,22 +128,12 @@ def _searched(
     earlier: Result | None,
     progress: Listener,
 ) -> Result:
-    points, target, counts = selection.points, selection.target, selection.weights
-    inputs = np.array(points.iloc[:, :-1], order="C")
-    problem = searched = Problem(
-        selection.names,
-        inputs,
-        np.array(points[target]),
-        settings.operators,
-        selection.error_bars,
-        knowledge=settings.knowledge,
-        units=Units.of(settings.knowledge.units, selection.names, target),
-    )
-    places = None
-    if counts is not None:
-        kept = np.flatnonzero(counts)
-        points, problem = points.iloc[kept], replace(problem.take(kept), weights=counts[kept], whole=None)
-        searched, places = merged_rows(problem)
+    points, target = selection.points, selection.target
+    rows, problem = _problem(selection, settings, seconds)
+    if selection.weights is not None and not selection.weights.all():
+        points = points[selection.weights > 0]
+    # Telling equal rows apart takes a sort of the whole table, and in a long one changes little.
+    searched, places = (problem, None) if problem.weights is None or problem.is_long else merged_rows(problem)
     checkpoint = earlier.checkpoint if earlier else None
     scored, history = (earlier.candidates, earlier.history) if earlier else (0, ())
 
@@ -159,38 +151,73 @@ def _searched(
         known=checkpoint.known(searched) if checkpoint else (),
         jobs=settings.jobs,
         cluster=settings.cluster,
-        time_limit=seconds and _left_for_the_search(seconds, time.perf_counter() - began, points),
+        time_limit=seconds and _left_for_the_search(seconds, time.perf_counter() - began, problem),
         progress=report,
     )
     if places is not None:
-        outcome = replace(outcome, suspects=tuple(np.flatnonzero(np.isin(places, outcome.suspects)).tolist()))
+        suspects, rare = (
+            np.flatnonzero(np.isin(places, each)).tolist() for each in (outcome.suspects, outcome.rare)
+        )
+        outcome = replace(outcome, suspects=tuple(suspects), rare=tuple(rare))
     best, candidates = outcome.best, scored + outcome.candidates
     history = (*history, Round(len(points), best.formula, best.error))
     try:
         progress(Progress(len(points), 1.0, candidates, best.formula, best.error))
-        appraisal = Appraisal(outcome, problem.without(outcome.suspects))
-        result = Result.of(appraisal, judge_table(appraisal), target, points, history, candidates)
+        appraisal = Appraisal(outcome, outcome.trusted(problem))
+        result = Result.of(
+            appraisal, judge_table(appraisal, len(points)), target, points, history, candidates, rows
+        )
         result = replace(result, left_out=dropped_guesses(problem))
         for note in result.left_out:
             progress(Progress(len(points), 1.0, candidates, note=note))
     except KeyboardInterrupt:
-        appraisal = Appraisal(outcome, problem.without(outcome.suspects))
+        appraisal = Appraisal(outcome, outcome.trusted(problem))
         result = Result.of(
-            appraisal, Verdict(False, "The formula was not judged."), target, points, history, candidates
+            appraisal,
+            Verdict(False, "The formula was not judged."),
+            target,
+            points,
+            history,
+            candidates,
+            rows,
         )
         outcome = replace(outcome, interrupted=True)
-    result = replace(result, weights=problem.weights)
+    has_weight = slice(None) if selection.weights is None else selection.weights > 0
+    bars, weights = (
+        None if each is None else each[has_weight] for each in (selection.error_bars, selection.weights)
+    )
+    result = replace(result, error_bars=bars, weights=weights)
     if outcome.interrupted:
         return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
     return result
 
 
-def _left_for_the_search(limit: float, spent: float, points: pd.DataFrame) -> float:
-    """Judging the formula afterwards goes over a long table about twice as often as preparing it did."""
-    judging = 2 * spent * (len(points) > FITTED_ROWS) + _SECONDS_TO_JUDGE_A_ROW * min(
-        len(points), FITTED_ROWS
+def _problem(selection: Selection, settings: Settings, seconds: float | None) -> tuple[Ints, Problem]:
+    """Of the rows that have weight, those that there is time for, and their places among them."""
+    names, weights, bars = selection.names, selection.weights, selection.error_bars
+    count = len(selection.points) if weights is None else np.count_nonzero(weights)
+    places = spaced_rows(count, count if seconds is None else affordable_rows(len(names), seconds))
+    rows = places if weights is None else np.flatnonzero(weights)[places]
+    fitted_rows = sample_size(len(names), seconds)
+    # Sweeps over a long table go column by column.
+    inputs = np.empty((len(rows), len(names)), order="F" if len(rows) > fitted_rows else "C")
+    for place, name in enumerate(names):
+        inputs[:, place] = selection.points[name].to_numpy()[rows]
+    return places, Problem(
+        names,
+        inputs,
+        selection.points[selection.target].to_numpy()[rows],
+        settings.operators,
+        None if bars is None else bars[rows],
+        knowledge=settings.knowledge,
+        weights=None if weights is None else weights[rows],
+        units=Units.of(settings.knowledge.units, names, selection.target),
+        fitted_rows=fitted_rows,
     )
-    return max(limit - spent - judging, limit / 4)
+
+
+def _left_for_the_search(limit: float, spent: float, problem: Problem) -> float:
+    return max(limit - spent - judging_seconds(problem), min(limit / 4, _LEAST_SECONDS))
 
 
 def _earlier_result(resume: object, selection: Selection) -> Result | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from eqscout.arrays import Floats
+from eqscout.arrays import Floats, Ints
 from eqscout.campaign.naming import Naming
 from eqscout.campaign.recipe import Recipe
 from eqscout.design.appraisal import Appraisal
@@ -82,6 +82,8 @@ class Result:
     """A loaded result has them ready. Any other works them out from `fitted_on`: see `estimate_of`."""
     weights: Floats | None = None
     """One for each row of `points`, if they were given."""
+    unused_points: int = 0
+    """How many rows of a long table the time limit left no time for. No fit and no error includes them."""
     fitted_on: Problem | None = field(default=None, metadata={"stored": False})
 
     @classmethod
@@ -93,12 +95,14 @@ class Result:
         points: pd.DataFrame,
         history: tuple[Round, ...],
         candidates: int,
+        used: Ints | None = None,
     ) -> "Result":
+        """`used` are the places in `points` of the rows that were searched: by default, all with a value."""
         outcome, trusted, has_value = appraisal.outcome, appraisal.problem, points[target].notna().to_numpy()
-        measured, bars = points.index[has_value], None
+        used, bars = np.flatnonzero(has_value) if used is None else used, None
         if trusted.error_bars is not None:
             bars = np.full(len(points), np.nan)
-            bars[has_value] = (trusted.whole if outcome.suspects and trusted.whole else trusted).error_bars
+            bars[used] = (trusted.whole if outcome.suspects and trusted.whole else trusted).error_bars
         return cls(
             outcome.best.formula,
             outcome.best.error,
@@ -112,10 +116,11 @@ class Result:
             appraisal.estimate,
             appraisal.settled,
             tuple(entry.formula for entry in appraisal.rivals),
-            tuple(measured[list(outcome.suspects)].tolist()),
+            tuple(points.index[used[list(outcome.suspects)]].tolist()),
             verdict.points_to_separate,
             bars,
             checkpoint=Checkpoint.of(outcome, trusted.names),
+            unused_points=int(has_value.sum()) - len(used),
             fitted_on=replace(appraisal.tangent.problem, whole=None),
         )
 
@@ -128,6 +133,11 @@ class Result:
     def n_points(self) -> int:
         """How many measurements there were, failed ones included."""
         return len(self.points) + self.unsaved_points
+
+    @property
+    def points_used(self) -> int:
+        """The same, unless the time limit was too short for every row of a long table."""
+        return self.n_points - self.unused_points
 
     @property
     def constants(self) -> tuple[Constant, ...]:
@@ -279,6 +289,7 @@ class Result:
             "size": None if self.formula is None else self.formula.size,
             "error": _finite(self.error),
             "points": self.n_points,
+            "points_used": self.points_used,
             "failed": self.failed,
             "candidates": int(self.candidates),
             "constants": [_plain(constant) for constant in self.constants],
@@ -307,6 +318,7 @@ class Result:
 
     def __repr__(self) -> str:
         facts = [f"points: {self.n_points:,}" + (f" ({self.failed:,} failed)" if self.failed else "")]
+        facts += [f"used: {self.points_used:,}"] if self.unused_points else []
         if self.error is not None:
             facts += [f"RMS error: {self.error:.3g}", f"formulas scored: {self.candidates:,}"]
         heading = "No formula" if self.formula is None else f"{self.target} = {self.formula}"

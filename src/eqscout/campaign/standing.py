@@ -189,7 +189,7 @@ def rescored(outcome: Outcome, evidence: Evidence) -> Outcome:
 
 
 def _appraised(outcome: Outcome, evidence: Evidence) -> Appraisal:
-    return Appraisal(outcome, evidence.problem.without(outcome.suspects))
+    return Appraisal(outcome, outcome.trusted(evidence.problem))
 
 
 def _recorded(standing: Standing, evidence: Evidence) -> Standing:

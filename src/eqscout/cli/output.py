@@ -87,7 +87,8 @@ def print_csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def result_lines(result: "Result") -> list[str]:
-    lines = [f"Status:       {result.status}. {result.reason}", f"Measurements: {result.n_points}"]
+    used = f" ({result.points_used} used)" if result.unused_points else ""
+    lines = [f"Status:       {result.status}. {result.reason}", f"Measurements: {result.n_points}{used}"]
     if result.formula is None:
         return lines
     lines = [f"{result.target} = {result.formula}", *lines, f"RMS error:    {result.error:.3g}"]

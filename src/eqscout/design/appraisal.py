@@ -8,7 +8,7 @@ from eqscout.design.repeats import NoiseCheck, Scatter, check_noise
 from eqscout.search.estimate import Estimate
 from eqscout.search.outcome import Entry, Outcome
 from eqscout.search.patterns import find_pattern
-from eqscout.search.problem import FITTED_ROWS, Problem
+from eqscout.search.problem import Problem
 from eqscout.search.residuals import Tangent
 from eqscout.search.scatter import learn_noise
 
@@ -22,14 +22,18 @@ class Appraisal:
 
     def __init__(self, outcome: Outcome, problem: Problem) -> None:
         self.outcome, self.formula, self.problem = outcome, outcome.best.formula, problem
-        fitted = problem.sample(FITTED_ROWS)
+        fitted = problem.sample(problem.fitted_rows)
         defined = np.flatnonzero(np.isfinite(self.formula.predict(fitted.table)))
         self.tangent = Tangent.of(self.formula, fitted.take(defined))
         self.noise, self.residuals = learn_noise(self.tangent)
 
     @cached_property
     def estimate(self) -> Estimate:
-        return Estimate.of(self.formula, self.problem, self.tangent, self.noise, self.residuals)
+        learned = self.problem, self.tangent, self.noise, self.residuals
+        estimate = Estimate.of(self.formula, *learned)
+        return (
+            estimate.on_all_rows(*learned) if self.problem.is_long and self.noise.kind != "none" else estimate
+        )
 
     @cached_property
     def noise_check(self) -> NoiseCheck:

@@ -8,7 +8,7 @@ from eqscout.design.distances import nearest_rows
 from eqscout.design.evidence import Evidence
 from eqscout.design.proposing import avoided
 from eqscout.design.space import Space
-from eqscout.design.switches import DENSE_PROBES, PROBES, beyond_cliffs, lines_between, unfixed_points
+from eqscout.design.switches import lines_between, switches_between
 from eqscout.formula import Formula
 from eqscout.search.scatter import Noise
 
@@ -38,14 +38,13 @@ def undefined_points(formula: Formula, evidence: Evidence) -> Floats:
 def unlocated_switches(formula: Formula, evidence: Evidence, noise: Noise | None = None) -> Floats:
     """Points whose value depends on just where, between two measurements, the formula switches."""
     space, rng = evidence.space, np.random.default_rng(0)
-    points = evidence.measured[:0]
-    if noise is None:
-        points = unfixed_points(formula, evidence.problem, lambda: space.sample(DENSE_PROBES, rng))
-    if not len(points):
-        probes, measured = space.to_unit(space.sample(PROBES, rng)), space.to_unit(evidence.measured)
-        lines = lines_between(measured[nearest_rows(probes, measured)], probes)
-        lines = space.from_unit(lines.reshape(-1, space.dimension)).reshape(lines.shape)
-        points = beyond_cliffs(formula, space.names, lines, noise)
+
+    def lines(count: int) -> Floats:
+        probes, measured = space.to_unit(space.sample(count, rng)), space.to_unit(evidence.measured)
+        steps = lines_between(measured[nearest_rows(probes, measured)], probes)
+        return space.from_unit(steps.reshape(-1, space.dimension)).reshape(steps.shape)
+
+    points = switches_between(formula, evidence.problem, noise, lambda count: space.sample(count, rng), lines)
     return points[~avoided(points, evidence)] if len(points) else points
 
 

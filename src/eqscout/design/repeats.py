@@ -63,7 +63,7 @@ def repeat_groups(points: Floats) -> Ints:
     scaled = np.log(points, out=points.copy(), where=(low > 0) & (high > _DECADES * low))
     places = (scaled / np.where(low < high, np.ptp(scaled, axis=0), 1.0))[alone][:_MOST_PAIRED]
     rows = np.arange(len(places))
-    nearest = nearest_others(places, rows, 1)[:, 0]
+    nearest = nearest_others(places, rows, 1, _CLOSE * np.sqrt(places.shape[1]))[:, 0]
     is_close = np.abs(places - places[nearest]).max(axis=1) < _CLOSE
     paired = np.flatnonzero(is_close & (nearest[nearest] == rows) & (rows < nearest))
     if len(paired) > 1 or len(alone) < len(points):

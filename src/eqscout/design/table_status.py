@@ -1,13 +1,12 @@
 """The status of a formula for a table. No point can be asked for, so spare rows stand in for the checks."""
 
 import numpy as np
-from scipy import special
 
 from eqscout.arrays import Floats
 from eqscout.design.agreement import agrees
 from eqscout.design.appraisal import Appraisal
 from eqscout.design.repeats import Scatter
-from eqscout.design.switches import DENSE_PROBES, PROBES, beyond_cliffs, lines_between, unfixed_points
+from eqscout.design.switches import lines_between, switches_between
 from eqscout.design.verdict import (
     Verdict,
     counted,
@@ -18,22 +17,31 @@ from eqscout.design.verdict import (
 )
 from eqscout.search.noise import root_mean_square
 from eqscout.search.patterns import nearest_others, ranks
-from eqscout.search.problem import FITTED_ROWS
+from eqscout.search.rare_rows import Misses, far_reach
 
 _SPARE_ROWS = 30
 _ROWS_FOR_EACH_PART = 10
 _MOST_LEVERAGE = 0.9
 _MOST_LOSS = 1.15
-_FAR_BY_CHANCE = 1e-3
 _NEIGHBOURS = 6
 _SCOPE = "That holds for the region that the rows cover."
 
 
-def judge_table(appraisal: Appraisal) -> Verdict:
+def judge_table(appraisal: Appraisal, table_rows: int) -> Verdict:
+    """A row that there was no time for may show what the others do not."""
+    verdict, used = _on_the_rows_used(appraisal), appraisal.problem.rows + len(appraisal.outcome.suspects)
+    if used == table_rows:
+        return verdict
+    lacking = f"The time limit allowed for only {used:,} of the {table_rows:,} rows, spread over the table."
+    return Verdict(False, f"{lacking} On those: {verdict.reason}")
+
+
+def _on_the_rows_used(appraisal: Appraisal) -> Verdict:
     problem, formula, suspects = appraisal.problem, appraisal.formula, appraisal.outcome.suspects
     matches = bool(agrees(formula.predict(problem.table), problem.target).all())
-    fault = None if matches else _far_row(appraisal) or fault_in_residuals(appraisal)
-    if fault:
+    # Rare rows are far more common in the sample than in the table, so they are spoken of first.
+    tests = (_fault_in_few_rows, fault_in_residuals)[:: 1 if appraisal.outcome.rare else -1]
+    if not matches and (fault := next(filter(None, (test(appraisal) for test in tests)), None)):
         return Verdict(False, f"The formula does not match every row. {fault}")
     if suspects:
         return Verdict(
@@ -49,7 +57,8 @@ def judge_table(appraisal: Appraisal) -> Verdict:
             "not show that it is noise. Give error bars, or repeat the settings of ten rows or so.",
         )
     fits = f"The formula matches every row to {'rounding error' if matches else 'within the noise'}"
-    rows = len(np.unique(appraisal.tangent.problem.inputs, axis=0))
+    settings = np.unique(appraisal.tangent.problem.inputs, axis=0)
+    rows = len(settings)
     needed = _SPARE_ROWS + _ROWS_FOR_EACH_PART * len(problem.names) + 2 * len(appraisal.estimate.constants)
     if rows < needed:
         return Verdict(
@@ -72,7 +81,7 @@ def judge_table(appraisal: Appraisal) -> Verdict:
         if start < end and name in formula.variables:
             stretch = f"{name} between about {start:.3g} and {end:.3g}"
             return Verdict(False, f"{fits}, but no row has {stretch}. Add some, if that can be measured.")
-    if len(switches := _unlocated_switches(appraisal, matches)):
+    if len(switches := _unlocated_switches(appraisal, settings, matches)):
         return unlocated_switch(fits, problem.names, switches)
     if matches:
         return Verdict(True, f"{fits}, with far more rows than it takes to fit it. {_SCOPE}")
@@ -83,36 +92,39 @@ def judge_table(appraisal: Appraisal) -> Verdict:
     )
 
 
-def _far_row(appraisal: Appraisal) -> str | None:
-    """The tests for patterns see only a sample of a very long table, which may miss a narrow feature."""
+def _fault_in_few_rows(appraisal: Appraisal) -> str | None:
+    """The tests for patterns see only a sample of a long table, and may miss a narrow feature in that."""
     problem = appraisal.problem
-    if problem.rows <= FITTED_ROWS:
+    if not (problem.is_long or appraisal.outcome.rare):
         return None
-    predicted, bars = appraisal.formula.predict(problem.table), problem.error_bars
-    with np.errstate(all="ignore"):
-        gaps = (problem.target - predicted) / (appraisal.noise.at(predicted) if bars is None else bars)
-        sizes = np.nan_to_num(np.abs(gaps * problem.emphasis), nan=np.inf)
-    reach = -special.ndtri(_FAR_BY_CHANCE / problem.rows) * max(appraisal.residuals.scale, 1.0)
-    return far_off(problem, int(sizes.argmax())) if sizes.max() > reach else None
+    misses = Misses.of(appraisal.formula, problem)
+    if patch := misses.patch():
+        sides = (f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in patch.box.items())
+        side = "above" if patch.is_above else "below"
+        return (
+            f"The {counted(patch.rows, 'row')} with {' and '.join(sides)} lie {side} it together, which "
+            "neither noise nor outliers would. Fit them apart, or give a guess for what happens there."
+        )
+    sizes = np.abs(misses.gaps)
+    return far_off(problem, int(sizes.argmax())) if sizes.max() > far_reach(problem) else None
 
 
-def _unlocated_switches(appraisal: Appraisal, matches: bool) -> Floats:
-    """Probes lie between neighbouring rows, since a table has no box."""
-    problem, rng = appraisal.tangent.problem, np.random.default_rng(0)
+def _unlocated_switches(appraisal: Appraisal, settings: Floats, matches: bool) -> Floats:
+    """Probes lie between neighbouring `settings`, since a table has no box."""
+    rng, places = np.random.default_rng(0), ranks(settings)
+    # A column of a few levels has no values between them.
+    is_dense = [len(np.unique(column)) > _NEIGHBOURS for column in settings.T]
 
     def between_neighbours(count: int) -> tuple[Floats, Floats]:
-        settings = np.unique(problem.inputs, axis=0)
         rows = rng.integers(len(settings), size=count)
-        near = nearest_others(ranks(settings), rows, _NEIGHBOURS)
+        near = nearest_others(places, rows, _NEIGHBOURS)
         starts, ends = settings[rows], settings[near[np.arange(count), rng.integers(_NEIGHBOURS, size=count)]]
-        # A column of a few levels has no values between them.
-        is_dense = [len(np.unique(column)) > _NEIGHBOURS for column in settings.T]
         return starts, starts + (ends - starts) * rng.random((count, 1)) / 2 * is_dense
 
-    formula = appraisal.formula
-    if matches and len(
-        points := unfixed_points(formula, problem, lambda: between_neighbours(DENSE_PROBES)[1])
-    ):
-        return points
-    lines = lines_between(*between_neighbours(PROBES))
-    return beyond_cliffs(formula, problem.names, lines, None if matches else appraisal.estimate.noise)
+    return switches_between(
+        appraisal.formula,
+        appraisal.tangent.problem,
+        None if matches else appraisal.estimate.noise,
+        lambda count: between_neighbours(count)[1],
+        lambda count: lines_between(*between_neighbours(count)),
+    )

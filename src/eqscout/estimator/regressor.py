@@ -22,6 +22,7 @@ from eqscout.formula import Formula
 from eqscout.search.engine import Engine
 from eqscout.search.hosts.cluster import Cluster, address_of
 from eqscout.search.knowledge import Knowledge
+from eqscout.search.problem import FITTED_ROWS
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -79,7 +80,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         bars, seed, results = _bars_by_output(error_bars, outputs.shape), self._seed(), list[Result]()
-        table = pd.DataFrame(np.hstack([inputs, outputs]), columns=[*self._names, *targets], copy=False)
+        table = pd.DataFrame(dict(zip([*self._names, *targets], [*inputs.T, *outputs.T], strict=True)))
         cluster = Cluster.of(self.cluster)
         for place, target in enumerate(targets):
             result = fit(
@@ -87,7 +88,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 target,
                 inputs=self._names,
                 error_bars=bars[place],
-                weights=_weights(table[[*self._names, target]], sample_weight),
+                weights=_weights(table, [*self._names, target], sample_weight),
                 engine=self.engine,
                 operators=self.operators,
                 knowledge=self.knowledge,
@@ -167,11 +168,13 @@ def _bars_by_output(error_bars: Any, shape: tuple[int, ...]) -> list[Any]:
     return list(bars.reshape(shape).T)
 
 
-def _weights(table: pd.DataFrame, given: Any) -> Any:
+def _weights(table: pd.DataFrame, columns: list[str], given: Any) -> Any:
     """A row given twice must count as one of weight 2, and `fit` merges rows only if it has weights."""
     if given is not None and (given.shape != (len(table),) or (given != 1).any()):
         return given
-    has_repeats = not table.iloc[:, -1].is_unique and table.duplicated().any()
+    has_repeats = (
+        len(table) <= FITTED_ROWS and not table[columns[-1]].is_unique and table.duplicated(columns).any()
+    )
     return np.ones(len(table)) if has_repeats else None
 
 

@@ -12,10 +12,12 @@ from eqscout.errors import InputError
 from eqscout.formula import Formula
 from eqscout.formula.prediction import Table, blocks, numeric_columns
 from eqscout.formula.sensitivity import fitted_constants, slopes
+from eqscout.search.all_rows import AllRows
+from eqscout.search.noise import root_mean_square
 from eqscout.search.problem import Problem
 from eqscout.search.region import Region
 from eqscout.search.residuals import Residuals, Tangent
-from eqscout.search.scatter import Noise, learn_noise
+from eqscout.search.scatter import Noise, deviations_of, learn_noise
 from eqscout.search.spread import as_fitted
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 _PREDICTED = ["prediction", "low", "high", "measurement_low", "measurement_high"]
 _MOST_RELATIVE_ERROR = 1e6
+_GIVEN = ("error bars", "rounded")
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Estimate:
         cls, formula: Formula, problem: Problem, tangent: Tangent, noise: Noise, residuals: Residuals
     ) -> "Estimate":
         """Error bars are widened if the scatter is larger than they say, and never narrowed."""
-        is_given = noise.kind in ("error bars", "rounded")
+        is_given = noise.kind in _GIVEN
         widening = max(residuals.scale, 1.0) if is_given else 1.0
         return cls(
             formula,
@@ -86,6 +89,29 @@ class Estimate:
             math.inf if is_given and widening == 1 else residuals.freedom,
             problem.names,
             Region.around(problem.inputs),
+        )
+
+    @np.errstate(all="ignore")
+    def on_all_rows(self, problem: Problem, tangent: Tangent, noise: Noise, sample: Residuals) -> "Estimate":
+        """For constants that were fitted on the whole of a long table. The rest are of its sample."""
+        predicted = self.formula.predict(problem.table)
+        deviations, freedom = (
+            deviations_of(predicted, problem, noise, sample),
+            problem.rows - len(self.spread),
+        )
+        gaps = (problem.target - predicted) / deviations * problem.emphasis
+        scale = root_mean_square(gaps) * math.sqrt(problem.rows / freedom)
+        is_given = noise.kind in _GIVEN and scale <= 1
+        scale = 1.0 if is_given else scale
+        spread = AllRows.of(problem, deviations * scale).spread(self.formula, deviations * scale)
+        # A threshold has no slope, and keeps the play that the sample leaves it.
+        is_smooth = tangent.slopes.any(axis=0)[:, None]
+        both = np.hstack([np.where(is_smooth, spread, 0.0), np.where(is_smooth, 0.0, self.spread)])
+        return replace(
+            self,
+            noise=Noise(noise.kind, noise.floor * scale, noise.share * scale),
+            spread=spread if is_smooth.all() else both,
+            freedom=math.inf if is_given else freedom,
         )
 
     def for_formula(self, formula: Formula, problem: Problem) -> "Estimate":

@@ -2,62 +2,102 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from eqscout.arrays import Floats, Ints
 from eqscout.formula import Formula
+from eqscout.formula.algebra import Sum
+from eqscout.search.local_shapes import local_guesses
 from eqscout.search.noise import root_mean_square
-from eqscout.search.patterns import compared_rows, find_pattern, nearest_others, ranks
-from eqscout.search.problem import FITTED_ROWS, Focus, Problem
+from eqscout.search.patterns import find_pattern, misfit_share
+from eqscout.search.problem import MOST_RARE, Problem
+from eqscout.search.rare_rows import Misses
 from eqscout.search.residuals import Tangent
 from eqscout.search.scatter import learn_noise
 from eqscout.search.smoothing import smoothed
+from eqscout.search.translation import sums_of
 
 _RIVALS = 8
-_NEIGHBOURS = 4
 _FAINT = 1e-3  # noise below this share of the target's spread does not hinder a search
 _QUIET_ROWS = 48
 _QUIET_ROWS_FOR_A_CONSTANT = 10
 
 
-class Review(NamedTuple):
-    focus: Focus = Focus()
-    leaves_only_noise: bool = False
-    quiet: Problem | None = None
-    """A few rows with smoothed values, on which a search is both quicker and less blinded by noise."""
+class Subset:
+    """The rows of a table that a search works on. `revision` rises whenever they change."""
 
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self.revision = 0
+        self.suspects: tuple[int, ...] = ()
+        self.rare: tuple[int, ...] = ()
+        self.guesses: list[Sum] = []
+        """At what explains the rare rows."""
+        self.is_missed = False
+        """The last formula that was checked misses rare rows."""
+        self._choose(problem.focus.misfit)
 
-@np.errstate(all="ignore")
-def review_rows(formulas: Sequence[Formula], problem: Problem) -> Review:
-    """`formulas` are the best so far, the leader first."""
-    sampled = problem.sampled_rows(FITTED_ROWS)
-    tangent = Tangent.of(formulas[0], problem.take(sampled))
-    noise, residuals = learn_noise(tangent)
-    if noise.kind == "none" or not np.isfinite(residuals.gaps).all():
-        return Review()
-    focus = Focus(_misfit_share(tangent.problem.inputs, residuals.gaps))
-    if not focus.is_noisy:
-        return Review(focus)
-    predictions = np.array([formula.predict(tangent.problem.table) for formula in formulas[: 1 + _RIVALS]])
-    telling = _by_interest(predictions / residuals.deviations)
-    order = np.r_[sampled[telling], np.delete(np.arange(problem.rows), sampled)]
-    review = Review(replace(focus, order=order), find_pattern(tangent, residuals) is None)
-    signal = (tangent.predicted - np.median(tangent.predicted)) / residuals.deviations
-    if residuals.scale < _FAINT * root_mean_square(signal):
-        return review
-    half = max(_QUIET_ROWS, _QUIET_ROWS_FOR_A_CONSTANT * tangent.slopes.shape[1]) // 2
-    smooth = replace(tangent.problem, target=smoothed(tangent, residuals), error_bars=None, focus=focus)
-    return review._replace(quiet=smooth.take(np.union1d(smooth.sampled_rows(half), telling[:half])))
+    def for_engine(self, is_last: bool) -> Problem:
+        """The last stage sees real rows, in case the smoothing has hidden something."""
+        rows = self._quiet if self._quiet and not is_last else self.sample
+        return replace(rows, starts=(*rows.starts, *self.guesses)) if self.guesses else rows
 
+    def set_aside(self, suspects: tuple[int, ...]) -> None:
+        if suspects != self.suspects:
+            self.suspects = suspects
+            self._choose(self.sample.focus.misfit)
 
-def _misfit_share(inputs: Floats, gaps: Floats) -> float:
-    """The share of the residuals' variance that neighbouring rows have in common, which noise is not."""
-    rows = compared_rows(inputs)
-    gaps = gaps[rows]
-    around = gaps[nearest_others(ranks(inputs[rows]), np.arange(len(rows)), _NEIGHBOURS)].mean(axis=1)
-    return float(np.clip(np.nan_to_num(gaps @ around / (gaps @ gaps)), 0.0, 1.0))
+    def gather_rare(self, leader: Formula) -> bool:
+        """Take in the few rows of the whole table that the leader misses. True if most of them are new."""
+        misses = Misses.of(leader, self.trusted)
+        found = misses.rare_rows(patch := misses.patch())
+        self.is_missed = bool(len(found))
+        if not self.is_missed:
+            return False
+        found = np.delete(np.arange(self._problem.rows), self.suspects)[found] if self.suspects else found
+        if np.isin(found, self.rare).mean() > 0.5:
+            return False
+        if patch and not self._problem.columns.template:
+            guesses = local_guesses(misses.formula, patch.box, self.trusted.table, misses.gaps)
+            self.guesses = [*self.guesses, *sums_of(guesses, self._problem.columns)]
+        # Old and new take turns, so that a feature which the leader has learned is not forgotten.
+        turns = np.argsort(np.r_[: len(found), : len(self.rare)], kind="stable")
+        self.rare = tuple(dict.fromkeys(np.array([*found, *self.rare])[turns].tolist()))[:MOST_RARE]
+        self._choose(self.sample.focus.misfit)
+        return True
+
+    @np.errstate(all="ignore")
+    def refocus(self, formulas: Sequence[Formula]) -> bool:
+        """Favour the rows that tell the best formulas apart. True if the first of them leaves only noise."""
+        had_order, plain = self.sample.focus.order is not None, replace(self.sample.focus, order=None)
+        tangent = Tangent.of(formulas[0], self.sample.focused(plain))
+        noise, residuals = learn_noise(tangent)
+        is_exact = noise.kind == "none" or not np.isfinite(residuals.gaps).all()
+        focus = replace(plain, misfit=1.0 if is_exact else misfit_share(tangent, residuals))
+        self.sample, self._quiet = self.sample.focused(focus), None
+        self.revision += had_order or focus.is_noisy
+        if not focus.is_noisy:
+            return False
+        predictions = np.array([formula.predict(self.sample.table) for formula in formulas[: 1 + _RIVALS]])
+        telling = _by_interest(predictions / residuals.deviations)
+        signal = (tangent.predicted - np.median(tangent.predicted)) / residuals.deviations
+        if not self.rare and residuals.scale >= _FAINT * root_mean_square(signal):
+            half = max(_QUIET_ROWS, _QUIET_ROWS_FOR_A_CONSTANT * tangent.slopes.shape[1]) // 2
+            smooth = replace(self.sample, target=smoothed(tangent, residuals), error_bars=None)
+            self._quiet = smooth.take(np.union1d(smooth.sampled_rows(half), telling[:half]))
+        self.sample = self.sample.focused(replace(focus, order=telling))
+        return not self.is_missed and find_pattern(tangent, residuals) is None
+
+    def _choose(self, misfit: float) -> None:
+        self.trusted = self._problem.with_rare(self.rare).without(self.suspects)
+        """Every row but the suspects."""
+        sample = self.trusted.sample(self.trusted.fitted_rows)
+        self.sample = sample.focused(replace(sample.focus, misfit=misfit))
+        """Those that formulas are fitted on: all, unless the table is long."""
+        self._quiet: Problem | None = None
+        """A few rows with smoothed values, on which a search is both quicker and less blinded by noise."""
+        self.revision += 1
 
 
 def _by_interest(signals: Floats) -> Ints:

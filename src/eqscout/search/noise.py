@@ -143,6 +143,12 @@ def loss_shapes(problem: Problem) -> list[NoiseShape]:
     return [replace(shapes[0], is_absolute=True)] if problem.knowledge.loss == "absolute" else shapes
 
 
+@np.errstate(all="ignore")
+def table_error(predictions: Floats, problem: Problem) -> float:
+    """The root-mean-square error that a formula is shown with."""
+    return root_mean_square((predictions - problem.target) * problem.emphasis)
+
+
 def root_mean_square(values: Floats) -> float:
     """Safe from overflow and underflow; infinity if any value is not finite."""
     largest = float(np.abs(values).max())

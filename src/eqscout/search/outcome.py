@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from eqscout.formula import Formula
 from eqscout.search.engine import State
 from eqscout.search.pool import Pool
+from eqscout.search.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Outcome:
     interrupted: bool
     suspects: tuple[int, ...] = ()
     """The rows that look like outliers. No fit and no error includes them."""
+    rare: tuple[int, ...] = ()
+    """The rows that show what few others do. Every sample has to include them."""
+
+    def trusted(self, problem: Problem) -> Problem:
+        """The table that was searched, without the suspects."""
+        return problem.with_rare(self.rare).without(self.suspects)
 
 
 def pareto_front(best: Entry, others: Iterable[Entry]) -> tuple[Entry, ...]:

@@ -1,7 +1,7 @@
 """Which rows look like mistakes: those that it is shorter to write down apart than to explain.
 
 A row is cleared if a repeat of it agrees, or if a neighbour departs from the formula in the same way, since
-that is how a peak or a change of regime looks.
+that is how a peak or a change of regime looks. So is one of a crowd that lies together in some columns.
 """
 
 import math
@@ -18,7 +18,9 @@ from eqscout.formula.numbers import exact
 from eqscout.formula.rewrites import attempt
 from eqscout.kernels.constants import linearise
 from eqscout.kernels.evaluate import predict
-from eqscout.kernels.program import new_programs, read_program
+from eqscout.kernels.program import VARIABLE, new_programs, read_program
+from eqscout.kernels.rows import BLOCK
+from eqscout.search.crowding import crowded
 from eqscout.search.description import Structure, description_bits, is_convincing, structure_of
 from eqscout.search.fitter import Fitter
 from eqscout.search.noise import NoiseShape, noise_shapes, root_mean_square
@@ -27,6 +29,7 @@ from eqscout.search.problem import Problem
 from eqscout.search.translation import Layout
 
 _ROWS = 512
+_CELLS = 2**17
 _FEWEST_ROWS = 5
 _MOST_SUSPECT = 0.1
 _SLIP_BITS = 6.0  # to say that the decimal point slipped, and by how many places
@@ -144,29 +147,60 @@ def _slips(predicted: Floats, noise: NoiseShape, error: float) -> Bools:
 
 
 def _suspects(best: _Trimmed, sampled: Ints, problem: Problem) -> tuple[int, ...]:
-    programs, noise = new_programs(1), best.noise.for_rows(problem)
-    programs[0] = best.program
-    predicted = predict(programs, problem.columns.values(problem.inputs))[0]
-    gaps = np.nan_to_num(noise.gaps(predicted), posinf=0.0, neginf=0.0)
+    noise, predicted = best.noise.for_rows(problem), _predicted(best.program, problem)
+    gaps = noise.gaps(predicted)
+    gaps[~np.isfinite(gaps)] = 0.0
     error = max(root_mean_square(np.delete(gaps[sampled], best.dropped)), best.error, 1e-10)
+    sizes = np.abs(gaps)
+    for_a_slip, for_a_blunder = (
+        error * math.sqrt(2 * math.log(problem.rows * 2**bits)) for bits in (_SLIP_BITS, _BLUNDER_BITS + 8)
+    )
+    if sizes.max() <= for_a_slip and not len(best.dropped):
+        return ()
     slips = _slips(predicted, noise, error)
-    bits = math.log2(problem.rows) + np.where(slips, _SLIP_BITS, _BLUNDER_BITS + 8)
-    flagged = (gaps / error) ** 2 / 2 > bits * math.log(2)
+    flagged = sizes > np.where(slips, for_a_slip, for_a_blunder)
     flagged[np.delete(sampled, best.dropped)] = False
     flagged[sampled[best.dropped]] = np.abs(gaps[sampled[best.dropped]]) > _APART * error
     rows = np.flatnonzero(flagged)
     if not 0 < len(rows) <= max(1, _MOST_SUSPECT * problem.rows):
         return ()
-    places = ranks(problem.inputs)
-    near = nearest_others(places, rows, min(2 * problem.inputs.shape[1], problem.rows - 1))
+    near, is_repeat = _neighbours(rows, problem)
     own, theirs = gaps[rows, None], gaps[near]
-    is_repeat = (places[near] == places[rows, None]).all(axis=2)
     echoed = (own * theirs > 0) & (np.abs(theirs) > np.maximum(0.1 * np.abs(own), _APART * error))
+    echoed &= is_repeat | (not problem.is_long)
     repeated = (is_repeat & (np.abs(own - theirs) < 0.3 * np.abs(own))).any(axis=1)
     refuted = (is_repeat & ~flagged[near]).any(axis=1)
     # A rough formula has a tail of ever larger misses, and a mistake stands clear of it.
-    rest = np.abs(gaps[~flagged])
+    rest = sizes[~flagged]
     has_tail = rest.max() > 8 * np.median(rest) and not noise.is_rounding(best.error)
-    in_tail = has_tail & (np.abs(gaps[rows]) < _APART * rest.max())
+    in_tail = has_tail & (sizes[rows] < _APART * rest.max())
     lone = ~(echoed & ~slips[near]).any(axis=1) & ~in_tail
+    if problem.rows > BLOCK and lone.any():
+        used = dict.fromkeys(left for code, left, _, _ in read_program(best.program) if code == VARIABLE)
+        order = dict.fromkeys([*(at for at in used if at < len(problem.names)), *range(len(problem.names))])
+        in_crowd = crowded(rows, [problem.inputs[:, at] for at in order])
+        lone, slips[rows] = lone & ~in_crowd, slips[rows] & ~(in_crowd & problem.is_long)
     return tuple(rows[~repeated & (slips[rows] | refuted | lone)].tolist())
+
+
+def _predicted(program: Record, problem: Problem) -> Floats:
+    programs = new_programs(1)
+    programs[0] = program
+    step = max(_CELLS // len(problem.names), 1)
+    blocks = (problem.inputs[start : start + step] for start in range(0, problem.rows, step))
+    return np.concatenate([predict(programs, problem.columns.values(block))[0] for block in blocks])
+
+
+def _neighbours(rows: Ints, problem: Problem) -> tuple[Ints, Bools]:
+    """Those of each of `rows`, and which of them repeat its settings.
+
+    Of a long table only the repeats among `rows` are sought. Any mixture of the columns sorts them together.
+    """
+    if not problem.is_long:
+        places = ranks(problem.inputs)
+        near = nearest_others(places, rows, min(2 * problem.inputs.shape[1], problem.rows - 1))
+        return near, (places[near] == places[rows, None]).all(axis=2)
+    mixed = ranks(problem.inputs[rows]) @ np.random.default_rng(0).random(len(problem.names))
+    order, near = np.argsort(mixed), np.empty((len(rows), 2), np.int64)
+    near[order] = np.column_stack([np.roll(order, 1), np.roll(order, -1)])
+    return rows[near], (np.abs(mixed[near] - mixed[:, None]) < 1e-13) & (rows[near] != rows[:, None])

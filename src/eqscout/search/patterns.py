@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 from scipy import special
 
 from eqscout.arrays import Floats, Ints
+from eqscout.formula import Formula
+from eqscout.search.problem import Problem
 from eqscout.search.residuals import Residuals, Tangent
 
 ONE_IS_FAR = "include one that is far larger than the others"
+MOST_PAIRED = 12
+"""Of the columns."""
 
 _FALSE_ALARMS = 0.03
 """How often pure noise fails any one of the tests."""
-_MOST_PAIRED = 12
+_NEIGHBOURS = 4
 _MOST_SEARCHED = 4096
 _LEAST_FREEDOM = 3
 
@@ -30,29 +34,45 @@ def find_pattern(tangent: Tangent, residuals: Residuals) -> str | None:
     return words if chance * len(chances) < _FALSE_ALARMS else None
 
 
+@np.errstate(all="ignore")
+def misfit_share(tangent: Tangent, residuals: Residuals) -> float:
+    """The share of the residuals' variance that neighbouring rows have in common, which noise is not."""
+    rows = compared_rows(tangent.problem.inputs)
+    gaps, places = residuals.gaps[rows], ranks(tangent.problem.inputs[rows])
+    around = gaps[nearest_others(places, np.arange(len(rows)), _NEIGHBOURS)].mean(axis=1)
+    return float(np.clip(np.nan_to_num(gaps @ around / (gaps @ gaps)), 0.0, 1.0))
+
+
+def leading_columns(problem: Problem, formula: Formula) -> dict[str, Floats]:
+    """The table with the formula's variables first, since only the first few columns are paired."""
+    table = problem.table
+    return {name: table[name] for name in (*formula.variables, *problem.names)}
+
+
 def ranks(values: Floats) -> Floats:
     """Each column's order, from -1 to 1, so that no scale or skew matters. Equal values stay equal."""
     columns = values.reshape(len(values), -1).T
     places = np.empty(columns.shape, np.int64)
     for place, column in zip(places, map(np.ascontiguousarray, columns), strict=True):
-        # Looking up values in their own order is many times quicker for a long table.
         order = np.argsort(column)
         ordered = column[order]
-        place[order] = np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, side="right")
+        edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+        place[order] = np.repeat(edges[:-1] + edges[1:], np.diff(edges))
     return np.asarray(np.transpose(places).reshape(values.shape) / len(values) - 1)
 
 
 def compared_rows(places: Floats) -> Ints:
     """Few enough rows to find each one's neighbours quickly. With many columns a tree is of no help."""
-    most = _MOST_SEARCHED if places.shape[1] <= _MOST_PAIRED else _MOST_SEARCHED // 4
+    most = _MOST_SEARCHED if places.shape[1] <= MOST_PAIRED else _MOST_SEARCHED // 4
     return np.arange(0, len(places), len(places) // most + 1)
 
 
-def nearest_others(places: Floats, rows: Ints, count: int) -> Ints:
-    """For each of `rows`, the `count` other rows that lie nearest."""
+def nearest_others(places: Floats, rows: Ints, count: int, reach: float = np.inf) -> Ints:
+    """For each of `rows`, the `count` other rows that lie nearest, or beyond `reach` the row itself."""
     from scipy.spatial import cKDTree
 
-    found = cKDTree(places).query(places[rows], count + 1)[1]
+    found = cKDTree(places).query(places[rows], count + 1, distance_upper_bound=reach)[1]
+    found = np.where(found < len(places), found, rows[:, None])
     itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last, axis=1)[:, :count]
 
@@ -64,7 +84,7 @@ def _chances(tangent: Tangent, residuals: Residuals) -> Iterator[tuple[float, st
     for name, column in zip(problem.names, places.T, strict=True):
         for degree in degrees:
             yield _explained(legvander(column, degree), residuals), f"follow a curve in {name}"
-    if 1 < len(problem.names) <= _MOST_PAIRED:
+    if 1 < len(problem.names) <= MOST_PAIRED:
         products = np.column_stack([one * other for one, other in combinations(places.T, 2)])
         yield _explained(products, residuals), "depend on pairs of variables together"
     yield _explained(legvander(ranks(tangent.predicted), 3), residuals), "depend on the size of the result"

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from eqscout.arrays import Bools, Floats
+from eqscout.search.problem import FITTED_ROWS, spaced_rows
 
 _SLACK = 0.01
 _BLOCK = 4096
 _WIDE = 0.4
+_GLANCE = 256
 _MANY_POINTS = 30
 
 
@@ -35,16 +37,17 @@ class Region:
         slack = _SLACK * np.minimum(high - low, 5 * np.abs([low, high]))
         low, high, centre = low - slack[0], high + slack[1], points.mean(axis=0)
 
-        def offsets() -> Iterator[Floats]:
+        def offsets(rows: Floats) -> Iterator[Floats]:
             """Block by block, which is several times quicker for a long table."""
             return (
-                _offsets(points[at : at + _BLOCK], centre, high - low) for at in range(0, len(points), _BLOCK)
+                _offsets(rows[at : at + _BLOCK], centre, high - low) for at in range(0, len(rows), _BLOCK)
             )
 
-        variances, turn = np.linalg.eigh(sum(block.T @ block for block in offsets()) / len(points))
+        some = points[spaced_rows(len(points), FITTED_ROWS)]
+        variances, turn = np.linalg.eigh(sum(block.T @ block for block in offsets(some)) / len(some))
         axes = turn / np.sqrt(np.abs(variances) + _SLACK**2)
         # A box of independent variables reaches sqrt(3) deviations along each.
-        farthest = max(np.linalg.norm(block @ axes, axis=1).max() for block in offsets())
+        farthest = max(np.linalg.norm(axes.T @ block.T, axis=0).max() for block in offsets(points))
         reach = max(1.2 * farthest, np.sqrt(4.5 * len(centre)))
         return cls(low, high, centre, axes / (reach or 1.0), _holes(points))
 
@@ -74,12 +77,18 @@ def _holes(points: Floats) -> Floats:
         low, span = column.min(), np.ptp(column)
         # A wide stretch takes in one of these marks, so no sorting is needed.
         for mark in low + span * np.array([1 / 3, 2 / 3]) if span else ():
-            start = column.max(where=column <= mark, initial=-np.inf)
-            end = column.min(where=column > mark, initial=np.inf)
+            start, end = _around(mark, column[:: len(column) // _GLANCE + 1])
+            if end - start > _WIDE * span:
+                start, end = _around(mark, column)
             in_decades = np.log(end / start) / np.log(1 + span / low) if low > 0 else 1.0
             if _WIDE < min((end - start) / span, in_decades) < np.inf:
                 holes[:, place] = start + _SLACK * span, end - _SLACK * span
     return holes
+
+
+def _around(mark: float, values: Floats) -> tuple[float, float]:
+    """The nearest on either side."""
+    return values.max(where=values <= mark, initial=-np.inf), values.min(where=values > mark, initial=np.inf)
 
 
 def _offsets(points: Floats, centre: Floats, widths: Floats) -> Floats:

@@ -31,18 +31,29 @@ class Tangent:
         own = deviations / self.problem.emphasis
         unit = own.max()
         design = np.nan_to_num(self.slopes / (own / unit)[:, None])
-        scales = np.abs(design).max(axis=0)
-        scales[scales == 0] = 1.0
-        basis, sizes, turn = np.linalg.svd(design / scales, full_matrices=False)
-        sizes = np.maximum(sizes, _DEPENDENT)
+        basis, spread, log_volume = decomposed(design, unit)
         gaps = (self.problem.target - self.predicted) / own
-        return Residuals(
-            gaps - basis @ (basis.T @ gaps),
-            deviations,
-            basis,
-            turn.T / sizes * (unit / scales[:, None]),
-            float(np.log(sizes).sum() + (np.log(scales) - np.log(unit)).sum()),
-        )
+        return Residuals(gaps - basis @ (basis.T @ gaps), deviations, basis, spread, log_volume)
+
+
+def decomposed(design: Floats, unit: float = 1.0) -> tuple[Floats, Floats, float]:
+    """The `basis`, `spread` and `log_volume` of `Residuals`, from slopes in `unit`s of the noise."""
+    scales = _column_sizes(design)
+    basis, sizes, turn = np.linalg.svd(design / scales, full_matrices=False)
+    sizes = np.maximum(sizes, _DEPENDENT)
+    log_volume = float(np.log(sizes).sum() + (np.log(scales) - np.log(unit)).sum())
+    return basis, turn.T / sizes * (unit / scales[:, None]), log_volume
+
+
+def least_squares(design: Floats, gaps: Floats) -> Floats:
+    """The shortest step that closes the gaps best, whatever the scales of the columns."""
+    scales = _column_sizes(design)
+    return np.asarray(np.linalg.lstsq(design / scales, gaps, rcond=1e3 * _DEPENDENT)[0] / scales)
+
+
+def _column_sizes(design: Floats) -> Floats:
+    sizes = np.abs(design).max(axis=0, initial=0.0)
+    return np.where(sizes == 0, 1.0, sizes)
 
 
 @dataclass(frozen=True, eq=False)

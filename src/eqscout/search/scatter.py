@@ -9,11 +9,13 @@ from eqscout.arrays import Floats
 from eqscout.search.digits import reading_steps
 from eqscout.search.noise import misfit_bits, root_mean_square
 from eqscout.search.patterns import find_pattern
+from eqscout.search.problem import Problem
 from eqscout.search.residuals import Residuals, Tangent
 
 Kind: TypeAlias = Literal["none", "rounded", "constant", "proportional", "both", "error bars"]
 
 _KNEES = 7
+_QUIETEST = 1e-3
 _BITS_FOR_BOTH = 3.0
 _BITS_FOR_PROPORTIONAL = 0.5
 _ARITHMETIC = 1e-9
@@ -32,6 +34,8 @@ class Noise:
     share: float = 0.0
 
     def at(self, values: Floats) -> Floats:
+        if not (self.floor and self.share):  # hypot is several times slower
+            return self.floor + np.abs(self.share * np.asarray(values))
         return np.hypot(self.floor, self.share * np.asarray(values))
 
     def __str__(self) -> str:
@@ -65,6 +69,15 @@ def learn_noise(tangent: Tangent) -> tuple[Noise, Residuals]:
     return Noise(shape.kind, shape.floor * residuals.scale, shape.share * residuals.scale), tangent.weighed(
         unit
     )
+
+
+def deviations_of(predicted: Floats, problem: Problem, noise: Noise, sample: Residuals) -> Floats:
+    """For every row of a table, given what was learned from a sample of it."""
+    if problem.error_bars is not None:
+        return problem.error_bars
+    # The few predictions nearest to zero would otherwise outweigh all the rest.
+    least = np.quantile(sample.deviations, 1.0 if noise.kind == "none" else _QUIETEST)
+    return np.asarray(np.fmax(noise.at(predicted), least))
 
 
 def _shapes(predicted: Floats) -> list[Noise]:

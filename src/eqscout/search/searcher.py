@@ -17,14 +17,15 @@ from eqscout.search.clock import Clock, running_clock
 from eqscout.search.crew import Crew
 from eqscout.search.description import Structure, structure_of
 from eqscout.search.engine import Engine, Run, State
-from eqscout.search.focus import review_rows
+from eqscout.search.focus import Subset
 from eqscout.search.hosts.cluster import Cluster
 from eqscout.search.islands import SearchProgress, run_islands
 from eqscout.search.outcome import Entry, Outcome, pareto_front
 from eqscout.search.outliers import find_suspects
 from eqscout.search.pool import Pool
-from eqscout.search.problem import Focus, Problem
-from eqscout.search.selection import TIDIED_ROWS, rank_formulas
+from eqscout.search.problem import TIDIED_ROWS, Focus, Problem
+from eqscout.search.selection import rank_formulas
+from eqscout.search.sizing import racing_seconds
 from eqscout.search.starts import starting_formulas
 from eqscout.search.translation import sums_of
 from eqscout.search.units.searching import search_with_units
@@ -36,6 +37,7 @@ _STAGES = (0.15, 0.5, 1.0)
 _STAGES_OF_A_LONG_TABLE = (0.12, 0.4, 0.7, 1.0)
 _CONSIDERED = 80
 _REVIEWERS = 10
+_GATHERINGS = 3
 
 
 def search(
@@ -75,6 +77,7 @@ def search(
         if effort and not is_given and problem.columns.varying and np.ptp(problem.target) > 0:
             reserve = 0.25 + 4e-4 * min(problem.rows, TIDIED_ROWS)
             searching = time_limit and time_limit - min(0.15 * time_limit, reserve)
+            searching = searching and searching - racing_seconds(problem, searching)
             try:
                 hunt.run(engine, seed, Crew(jobs, cluster), effort, clock, searching, progress)
             except KeyboardInterrupt:
@@ -82,6 +85,7 @@ def search(
                 hunt.collect()
         else:
             hunt.review()
+            hunt.gather_rare(clock, time_limit or math.inf)
         if not interrupted:
             try:
                 return hunt.outcome(clock, math.inf if time_limit is None else time_limit - 0.05, False)
@@ -99,17 +103,14 @@ class _Hunt:
         self._problem, self._state = problem, state
         self._known = [*sums_of(known, problem.columns), *problem.starts]
         still = find_suspects(self._known[:_REVIEWERS], problem) if suspects else ()
-        self._suspects = tuple(row for row in still if row in suspects)
+        self._subset = Subset(problem)
+        self._subset.set_aside(tuple(row for row in still if row in suspects))
         self._pool = Pool.scored(new_programs(0), problem.sample(1))
         self._run: Run | None = None
         self._scored_before = 0
-        self._focus = problem.focus
-        self._quiet: Problem | None = None
         self._leader: Structure | None = None
-
-    @property
-    def _trusted(self) -> Problem:
-        return replace(self._problem.without(self._suspects), focus=self._focus)
+        self._ranked: tuple[list[Sum], Problem, list[Entry]] | None = None
+        """The last ranking that ran to its end, with its formulas and its rows."""
 
     @property
     def _candidates(self) -> int:
@@ -125,12 +126,11 @@ class _Hunt:
         seconds: float | None,
         progress: Callable[[SearchProgress], None] | None,
     ) -> None:
-        began, reached, changed = 0.0, 0.0, True
+        began, reached, subset, searched = 0.0, 0.0, self._subset, 0
         is_long = self._problem.rows > BLOCK
         for stage in _STAGES_OF_A_LONG_TABLE if is_long else _STAGES:
-            if changed or self._run is None:
-                # The last stage sees real rows, in case the smoothing has hidden something.
-                trusted = self._quiet if self._quiet and stage < 1 else self._trusted
+            if searched != subset.revision or self._run is None:
+                trusted, searched = subset.for_engine(is_last=stage == 1), subset.revision
                 if not np.ptp(trusted.target):
                     return
                 self._scored_before, self._run = self._candidates, engine.start(trusted, self._state, seed)
@@ -144,52 +144,70 @@ class _Hunt:
             limit = seconds and seconds * stage
             finished = run_islands(self._run, crew, effort * (stage - began), clock, limit, report)
             self.collect()
-            reached, changed = stage, self.review()
-            if (finished and not changed) or (seconds and clock.seconds() >= seconds):
+            self.review()
+            reached, deadline = stage, seconds or math.inf
+            if clock.seconds() >= deadline:
                 return
-            if is_long and stage < 1:
-                changed |= self._focus.order is not None
-                if self._refocus(self._ranking(clock, seconds or math.inf)):
-                    return
-                changed |= self._focus.order is not None
+            gathered = self.gather_rare(clock, deadline)
+            if (finished and searched == subset.revision) or (gathered and self._is_exact(clock, deadline)):
+                return
+            if is_long and stage < 1 and self._refocus(clock, deadline):
+                return
 
-    def _refocus(self, ranking: list[Entry]) -> bool:
+    def _is_exact(self, clock: Clock, deadline: float) -> bool:
+        return not self._subset.is_missed and any(best.exact for best in self._ranking(clock, deadline)[:1])
+
+    def gather_rare(self, clock: Clock, deadline: float) -> bool:
+        """Until the leader, fitted with them, misses no others. True if any rows were taken in."""
+        before = self._subset.revision
+        for _ in range(_GATHERINGS if self._problem.rows > BLOCK else 0):
+            ranking = self._ranking(clock, deadline)
+            if not ranking or clock.seconds() > deadline or not self._subset.gather_rare(ranking[0].formula):
+                break
+        return self._subset.revision != before
+
+    def _refocus(self, clock: Clock, deadline: float) -> bool:
         """Choose the rows of the next run. True if more search is unlikely to find anything better."""
-        if not ranking:
+        if not (formulas := [entry.formula for entry in self._ranking(clock, deadline)]):
             return False
-        formulas, earlier = [entry.formula for entry in ranking], self._leader
-        self._focus, leaves_only_noise, self._quiet = review_rows(
-            formulas, self._problem.without(self._suspects)
-        )
         self._known = list(dict.fromkeys([*sums_of(formulas, self._problem.columns), *self._known]))
-        self._leader = structure_of(self._known[0], self._problem.columns.bits)
+        earlier, self._leader = self._leader, structure_of(self._known[0], self._problem.columns.bits)
+        if clock.seconds() >= deadline:
+            return True
         has_stood = earlier is not None and earlier.key == self._leader.key
-        return leaves_only_noise and (has_stood or _is_plain(self._known[0]))
+        return self._subset.refocus(formulas) and (has_stood or _is_plain(self._known[0]))
 
     def collect(self) -> None:
         if self._run:
-            trusted = self._trusted.sample(TIDIED_ROWS)
+            trusted = self._subset.sample.sample(TIDIED_ROWS)
             self._pool, self._state = Pool.scored(self._run.programs(), trusted), self._run.state()
 
-    def review(self) -> bool:
-        """Decide anew which rows are suspect. True if that changes them."""
-        pool, before = self._pool, self._suspects
+    def review(self) -> None:
+        """Decide anew which rows are suspect."""
+        pool = self._pool
         front = pool.front()[np.argsort(pool.sizes[pool.front()], kind="stable")]
         spread = np.linspace(0, len(front) - 1, min(len(front), _REVIEWERS)).astype(np.int64)
         leaders = pool.most_promising(_CONSIDERED)[:3]
         formulas = [*self._known[:3], *pool.formulas(np.union1d(leaders, front[spread]))]
-        self._suspects = find_suspects(list(dict.fromkeys(formulas)), self._problem)
-        if self._suspects != before:
-            self._focus = replace(self._focus, order=None)
-        return self._suspects != before
+        self._subset.set_aside(find_suspects(list(dict.fromkeys(formulas)), self._problem))
 
-    def _ranking(self, clock: Clock, deadline: float) -> list[Entry]:
+    def _ranking(self, clock: Clock, deadline: float, *, is_final: bool = False) -> list[Entry]:
+        """Only the final one of a long table looks beyond the sample."""
         found = self._pool.formulas(self._pool.most_promising(_CONSIDERED))
-        formulas = [*self._known[:1], *found, *self._known[1:]]
-        return rank_formulas(formulas, self._trusted, lambda: clock.seconds() - deadline)
+        subset = self._subset
+        formulas = [*self._known[:1], *subset.guesses, *found, *self._known[1:]]
+        whole = subset.trusted if is_final and subset.trusted.is_long else None
+        if not whole and self._ranked and self._ranked[0] == formulas and self._ranked[1] is subset.sample:
+            return self._ranked[2]
+        racing = racing_seconds(whole, deadline) if whole else 0.0
+        ranking = rank_formulas(
+            formulas, subset.sample, lambda: clock.seconds() + racing - deadline, whole, racing
+        )
+        self._ranked = (formulas, subset.sample, ranking) if clock.seconds() < deadline else None
+        return ranking
 
     def outcome(self, clock: Clock, deadline: float, interrupted: bool) -> Outcome:
-        if not (ranking := self._ranking(clock, deadline)):
+        if not (ranking := self._ranking(clock, deadline, is_final=True)):
             if (known := self._problem.knowledge).template or known.max_size:
                 raise InputError(f"No formula was found that agrees with {known}. Loosen that.")
             raise InputError("The target's values are too large or too small to work with. Change its unit.")
@@ -201,7 +219,8 @@ class _Hunt:
             self._state,
             self._candidates,
             interrupted,
-            self._suspects,
+            self._subset.suspects,
+            self._subset.rare,
         )
 
 

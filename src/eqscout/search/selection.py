@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -9,17 +10,17 @@ from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, constant
 from eqscout.search.editor import Editor
 from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
-from eqscout.search.noise import loss_shapes, root_mean_square
+from eqscout.search.noise import NoiseShape, loss_shapes, table_error
 from eqscout.search.outcome import Entry
 from eqscout.search.patterns import find_pattern
-from eqscout.search.problem import FITTED_ROWS, Problem
+from eqscout.search.problem import TIDIED_ROWS, Problem
+from eqscout.search.race import Runner, raced
 from eqscout.search.residuals import Tangent
 from eqscout.search.rounding import with_rounded_constants
 from eqscout.search.scatter import learn_noise
 from eqscout.search.tidy import Tidier
 from eqscout.search.translation import Freedom, Layout
 
-TIDIED_ROWS = 2048
 _RIVALS = 6
 _NOISY_RIVALS = 12
 _FRONT = 12
@@ -30,13 +31,20 @@ _ROWS_TO_SEE_A_PATTERN = 20
 _SAME_FAMILY = 1e-6
 
 
-def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[], float]) -> list[Entry]:
+def rank_formulas(
+    formulas: Sequence[Sum],
+    problem: Problem,
+    overdue: Callable[[], float],
+    whole: Problem | None = None,
+    racing_seconds: float = 0.0,
+) -> list[Entry]:
     """The best formulas and a front of others, the shortest description first.
 
     `overdue` gives the seconds past the deadline. From 0 on nothing more is tidied, and soon after that the
-    list is cut short.
+    list is cut short. If `problem` is a sample of a long table, the `whole` of that has the last word, which
+    takes up to `racing_seconds` more.
     """
-    fitted_on = problem.sample(FITTED_ROWS)
+    fitted_on = problem.sample(problem.fitted_rows)
     tidied_on = fitted_on.sample(TIDIED_ROWS)
     shapes = loss_shapes(fitted_on)
     fitters = [Fitter(tidied_on, shape.for_rows(tidied_on)) for shape in shapes]
@@ -49,7 +57,8 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
 
     def most_readable(forms: list[Candidate]) -> Candidate:
         """Several forms of one function have one price, that of the first."""
-        easiest = min(forms, key=lambda form: problem.rules.effort(form.formula))
+        in_time = takewhile(lambda _: overdue() < 0, forms if len(forms) > 1 else ())
+        easiest = min(in_time, key=lambda form: problem.rules.effort(form.formula), default=forms[0])
         return forms[0]._replace(formula=easiest.formula)
 
     shortlist = _shortlist(settled[chosen])
@@ -71,14 +80,32 @@ def rank_formulas(formulas: Sequence[Sum], problem: Problem, overdue: Callable[[
     if not fitter.noise.is_rounding(ranked[0].error):
         final = _with_learned_noise(ranked[0], final)
     is_distinct = _distinctness(ranked[0], fitter)
-    entries: dict[str, Entry] = {}
+    is_raced = whole is not None and whole.is_long
+    if is_raced and not ranked[0].exact:
+        # A number that a sample takes for exact need not be so on all the rows.
+        freed = (fitter.settle(ranked[0].formula, freedom) for freedom in (Freedom.OUTER, Freedom.ALL))
+        keys = {found.structure.key for found in ranked}
+        ranked[1:1] = {
+            each.structure.key: each
+            for each in freed
+            if each and each.allowed and each.structure.key not in keys
+        }.values()
+    table = whole or problem
+    noise, runners = final.noise.for_rows(table), dict[str, Runner]()
     for candidate in ranked:
-        if entries and overdue() > _GRACE:
+        if runners and overdue() > _GRACE + racing_seconds / 3:
             break
-        entry = _entry(candidate, final, problem, bool(entries) and is_distinct(candidate))
+        entry = _entry(candidate, final, table, noise, bool(runners) and is_distinct(candidate))
         if entry.error < np.inf:
-            entries.setdefault(str(entry.formula), entry)
-    return list(entries.values())
+            plain_bits = fitter.noisy_bits(candidate.structure, fitter.noise.credited(candidate.error))
+            handicap = candidate.unit_bits if candidate.exact else candidate.bits - plain_bits
+            runners.setdefault(
+                str(entry.formula), Runner(entry, candidate.structure, candidate.error, handicap)
+            )
+    entries = [runner.entry for runner in runners.values()]
+    if is_raced and entries and not entries[0].exact:
+        return raced(list(runners.values()), table, lambda: overdue() > racing_seconds)
+    return entries
 
 
 def _bits(candidate: Candidate) -> float:
@@ -169,11 +196,11 @@ def _shortlist(candidates: list[Candidate]) -> list[Candidate]:
     return [found for place, found in enumerate(distinct.values()) if place < rivals or found in chosen]
 
 
-def _entry(candidate: Candidate, fitter: Fitter, problem: Problem, distinct: bool) -> Entry:
+def _entry(
+    candidate: Candidate, fitter: Fitter, problem: Problem, noise: NoiseShape, distinct: bool
+) -> Entry:
     formula = Formula(with_rounded_constants(_presented(candidate, problem).root, fitter))
     predictions = formula.predict(problem.table)
     with np.errstate(all="ignore"):
-        error = root_mean_square((predictions - problem.target) * problem.emphasis)
-        noise = fitter.noise.for_rows(problem)
         exact = candidate.exact and noise.is_rounding(noise.error(predictions))
-    return Entry(formula, formula.size, error, candidate.bits, exact, distinct)
+    return Entry(formula, formula.size, table_error(predictions, problem), candidate.bits, exact, distinct)

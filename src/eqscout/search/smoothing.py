@@ -1,7 +1,7 @@
 """Take most of the noise out of a long table, by smoothing what a good formula leaves over."""
 
 import math
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, count
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -11,6 +11,7 @@ from eqscout.search.patterns import ranks
 from eqscout.search.residuals import Residuals, Tangent
 
 _MOST_TERMS = 130
+_BLOCK = 1024
 _HIGHEST_DEGREE = 12
 _DAMPING = 0.6
 """How much smaller a term is expected to be with each degree."""
@@ -24,14 +25,26 @@ def smoothed(tangent: Tangent, residuals: Residuals) -> Floats:
     gaps, terms = residuals.gaps, _polynomials(ranks(tangent.problem.inputs))
     signal = tangent.predicted / residuals.deviations
     signal /= np.abs(signal).max() or 1.0
-    features = np.hstack([terms, terms * (signal / (signal.std() or 1.0))[:, None]])
-    features -= residuals.basis @ (residuals.basis.T @ features)
-    sizes, directions = np.linalg.eigh(features.T @ features)
-    shares = directions.T @ (features.T @ gaps)
+    signal /= signal.std() or 1.0
+    # Block by block, the features never take much memory. What the constants can do is taken out of them.
+    width = 2 * terms.shape[1]
+    gram, overlap, pull = (
+        np.zeros((width, width)),
+        np.zeros((residuals.basis.shape[1], width)),
+        np.zeros(width),
+    )
+    for span in (slice(start, start + _BLOCK) for start in range(0, len(gaps), _BLOCK)):
+        features = np.hstack([terms[span], terms[span] * signal[span, None]])
+        gram += features.T @ features
+        overlap += residuals.basis[span].T @ features
+        pull += gaps[span] @ features
+    sizes, directions = np.linalg.eigh(gram - overlap.T @ overlap)
+    shares = directions.T @ pull
     damped = np.maximum(sizes, 0.0) + sizes[-1] * np.geomspace(1e-8, 10, 28)[:, None]
     left = gaps @ gaps - (shares**2 * (2 * damped - sizes) / damped**2).sum(axis=1)
     best = np.argmin(left / (residuals.freedom - (sizes / damped).sum(axis=1)) ** 2)
-    noise = gaps - features @ (directions @ (shares / damped[best]))
+    added, factor = np.split(weights := directions @ (shares / damped[best]), 2)
+    noise = gaps - terms @ added - terms @ factor * signal + residuals.basis @ (overlap @ weights)
     return np.asarray(tangent.problem.target - noise * residuals.deviations)
 
 
@@ -41,9 +54,9 @@ def _polynomials(places: Floats) -> Floats:
     most = min(_MOST_TERMS, rows // 8)
     degree = max([1, *(d for d in range(_HIGHEST_DEGREE + 1) if math.comb(dimension + d, d) <= most)])
     singles = legvander(places.T, degree) * np.sqrt(2 * np.arange(degree + 1) + 1)
-    terms = [np.ones(rows)]
+    terms, place = np.ones((math.comb(dimension + degree, degree), rows)), count(1)
     for total in range(1, degree + 1):
         for chosen in combinations_with_replacement(range(dimension), total):
             factors = [singles[column, :, chosen.count(column)] for column in set(chosen)]
-            terms.append(np.prod(factors, axis=0) * _DAMPING**total)
-    return np.column_stack(terms)
+            terms[next(place)] = np.prod(factors, axis=0) * _DAMPING**total
+    return terms.T

@@ -9,6 +9,7 @@ from eqscout.arrays import Floats
 from eqscout.formula import Formula
 from eqscout.formula.nodes import jump_arguments
 from eqscout.formula.sensitivity import fitted_constants, with_constants
+from eqscout.search.all_rows import inefficiency
 from eqscout.search.noise import noise_shapes
 from eqscout.search.residuals import Residuals, Tangent
 
@@ -38,10 +39,7 @@ def _under_the_loss(tangent: Tangent, deviations: Floats) -> Floats:
     assumed = problem.emphasis / noise_shapes(problem)[0].weights
     fitted = tangent.weighed(assumed)
     mixing = np.linalg.qr(fitted.basis * (deviations / assumed)[:, None]).R.T
-    # A median varies more than a mean, by this much if the noise is Gaussian.
-    return np.asarray(
-        fitted.spread @ mixing * (math.sqrt(math.pi / 2) if problem.knowledge.loss == "absolute" else 1)
-    )
+    return np.asarray(fitted.spread @ mixing * inefficiency(problem))
 
 
 @np.errstate(all="ignore")

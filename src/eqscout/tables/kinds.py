@@ -23,17 +23,27 @@ class Reading:
 
     def __init__(self, name: str, column: "pd.Series[Any]") -> None:
         self.name, self.column = name, column
-        if column.dtype.kind in "biuf":
+        if column.dtype == np.float64:
+            self.values = column.to_numpy()
+        elif column.dtype.kind in "biuf":
             self.values = column.to_numpy(dtype=np.float64, na_value=np.nan)
         elif column.dtype.kind in "mM":
             self.values = np.where(column.isna(), np.nan, np.inf)
         else:
             self.values = np.array([_value(cell) for cell in column.tolist()], dtype=np.float64)
-        self.strays = np.flatnonzero(np.isinf(self.values))
+        self.is_complete = bool(np.isfinite(self.values).all())
+        self.strays = np.flatnonzero([] if self.is_complete else np.isinf(self.values))
+
+    @property
+    def numbers(self) -> "pd.Series[float]":
+        """A column of floats is shared with its table, which pandas copies only if either is changed."""
+        if self.column.dtype == np.float64:
+            return self.column
+        return pd.Series(self.values, self.column.index, copy=False)
 
     def why_not_numbers(self) -> str | None:
         """None if at least half of the filled cells are meant as numbers."""
-        filled = np.count_nonzero(~np.isnan(self.values))
+        filled = len(self.values) if self.is_complete else np.count_nonzero(~np.isnan(self.values))
         if not filled:
             return "it is empty"
         if self.column.dtype.kind == "f":

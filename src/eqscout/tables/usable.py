@@ -72,9 +72,12 @@ def usable_columns(
         raise InputError(
             " ".join([f"The table has no column of numbers to explain {target!r} with.", *notes])
         )
-    numbers = pd.DataFrame({name: used[name].values for name in (*found, *extras, target)}, index=table.index)
+    columns = {name: used[name].numbers for name in (*found, *extras, target)}
+    numbers = pd.DataFrame(columns, index=table.index, copy=False)
     numbers = _without_summary(numbers, labels, notes)
-    return Usable(_without_gaps(numbers, notes), target, tuple(found), tuple(extras), tuple(notes))
+    if not (len(numbers) and all(reading.is_complete for reading in used.values())):
+        numbers = _without_gaps(numbers, notes)
+    return Usable(numbers, target, tuple(found), tuple(extras), tuple(notes))
 
 
 def listed_rows(rows: "pd.Index", total: int) -> str:

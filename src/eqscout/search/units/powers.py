@@ -18,8 +18,8 @@ from eqscout.formula.nodes import Call, Node, Variable, substituted
 from eqscout.formula.numbers import exact
 from eqscout.formula.rewrites import attempt
 from eqscout.search.outcome import Entry, Outcome
-from eqscout.search.problem import Problem
-from eqscout.search.selection import TIDIED_ROWS, rank_formulas
+from eqscout.search.problem import TIDIED_ROWS, Problem
+from eqscout.search.selection import rank_formulas
 from eqscout.search.translation import sums_of
 from eqscout.search.units.comparing import bits_on
 from eqscout.search.units.groups import reductions, sum_of_monomial, values_of

@@ -13,8 +13,7 @@ from eqscout.search.clock import running_clock
 from eqscout.search.engine import Engine
 from eqscout.search.islands import SearchProgress
 from eqscout.search.outcome import Entry, Outcome, pareto_front
-from eqscout.search.problem import Problem
-from eqscout.search.selection import TIDIED_ROWS
+from eqscout.search.problem import TIDIED_ROWS, Problem
 from eqscout.search.units.comparing import bits_on
 from eqscout.search.units.powers import with_powers_of_groups
 from eqscout.search.units.sharing import InGroups
@@ -92,9 +91,9 @@ def search_with_units(
 
 
 def _restated(found: Outcome, system: System, overdue: Callable[[], float]) -> Outcome:
-    ranking = with_powers_of_groups(found, system.problem.without(found.suspects), overdue)
+    ranking = with_powers_of_groups(found, found.trusted(system.problem), overdue)
     distinct: dict[Formula, Entry] = {}
-    for entry in system.restated(ranking, found.suspects, overdue):
+    for entry in system.restated(ranking, found, overdue):
         # Conversions and constants that carry a unit lengthen a formula.
         if entry.error < math.inf and system.given.rules.obeys_limits(entry.formula.root):
             distinct.setdefault(entry.formula, entry)

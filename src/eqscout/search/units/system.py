@@ -13,14 +13,14 @@ from eqscout.formula.rewrites import attempt
 from eqscout.formula.sensitivity import fitted_constants
 from eqscout.search.fitter import Fitter
 from eqscout.search.guesses import guess_trees
-from eqscout.search.noise import loss_shapes, root_mean_square
-from eqscout.search.outcome import Entry
+from eqscout.search.noise import loss_shapes, table_error
+from eqscout.search.outcome import Entry, Outcome
 from eqscout.search.pool import Pool
-from eqscout.search.problem import FITTED_ROWS, Problem
+from eqscout.search.problem import TIDIED_ROWS, Problem
+from eqscout.search.race import on_all_rows
 from eqscout.search.residuals import Tangent
 from eqscout.search.rounding import with_rounded_constants
 from eqscout.search.scatter import learn_noise
-from eqscout.search.selection import TIDIED_ROWS
 from eqscout.search.translation import programs_of
 from eqscout.search.units.analysis import constant_units
 from eqscout.search.units.completion import completed
@@ -61,25 +61,24 @@ class System:
         root = shifted(formula.root, self._by_name(-self.zeros), self.zeros[-1])
         return Formula(rescaled(root, self._by_name(1 / self.factors), self.factors[-1]))
 
-    def restated(
-        self, entries: Sequence[Entry], suspects: Sequence[int], overdue: Callable[[], float]
-    ) -> list[Entry]:
+    def restated(self, entries: Sequence[Entry], found: Outcome, overdue: Callable[[], float]) -> list[Entry]:
         """The entries in the user's numbers, with a constant wherever a unit is needed."""
-        trusted, fitter = self.given.without(suspects), None
+        trusted, fitter = found.trusted(self.given), None
         restated: list[Entry] = []
         for entry in entries:
             if restated and overdue() > _GRACE:
                 break
             formula = self.in_given_numbers(entry.formula)
             if formula != entry.formula:
-                fitter = fitter or _fitter(formula, entry.exact, trusted.sample(FITTED_ROWS))
+                fitter = fitter or _fitter(formula, entry.exact, trusted.sample(trusted.fitted_rows))
                 formula = Formula(with_rounded_constants(formula.root, fitter))
             if formula != entry.formula or self._converts:
-                with np.errstate(all="ignore"):
-                    gaps = (formula.predict(trusted.table) - trusted.target) * trusted.emphasis
-                entry = replace(entry, formula=formula, size=formula.size, error=root_mean_square(gaps))
-            units = constant_units(formula.root, self._units)
-            shown = tuple(units.get(abs(value), "") for value in fitted_constants(formula))
+                error = table_error(formula.predict(trusted.table), trusted)
+                entry = replace(entry, formula=formula, size=formula.size, error=error)
+            if trusted.is_long and not restated and entry.error < np.inf and formula != found.best.formula:
+                entry = on_all_rows(entry, trusted)
+            units = constant_units(entry.formula.root, self._units)
+            shown = tuple(units.get(abs(value), "") for value in fitted_constants(entry.formula))
             restated.append(replace(entry, units=shown))
         return restated
 
