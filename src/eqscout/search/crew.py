@@ -29,6 +29,7 @@ _ORDER_SECONDS_FOR_EACH_HOST = 0.02
 _SECONDS_TO_REPLY = 0.05
 _SECONDS_BETWEEN_LOOKS = 3.0
 _MOST_LOSSES = 3
+_MOST_STEPS_IN_AN_ORDER = 200
 
 
 @dataclass(eq=False)
@@ -65,9 +66,10 @@ class Crew:
         self._whereabouts = WeakKeyDictionary[Member[Any], _Whereabouts]()
         self._busy: dict[Future[Reply], Host | None] = {}
 
-    def gather(self, team: Team[Any], clock: Clock, limit: float | None) -> None:
-        """Hold the team's next meeting, which the time limit may cut short."""
-        team.tell()
+    def gather(self, team: Team[Any], clock: Clock, limit: float | None, spent: float) -> None:
+        """Hold the team's next meeting. With no time `limit`, `spent` says how near its last one is."""
+        expected = math.ceil(team.meetings / spent) if spent else 0
+        last_step = max(expected, team.meetings + 1) if limit is None else math.inf
         while True:
             self._receive(team, clock, limit is not None)
             left = math.inf if limit is None else limit - clock.seconds()
@@ -75,7 +77,7 @@ class Crew:
             if left <= 0 and has_any:
                 return team.meet(last=True)
             self._place(team, limit is not None)
-            has_stepped = self._dispatch(team, left)
+            has_stepped = self._dispatch(team, left, last_step)
             if team.is_ready:
                 return team.meet(last=False)
             if not has_stepped:  # In short waits, because Ctrl-C cannot end one on Windows.
@@ -126,19 +128,24 @@ class Crew:
             for place in homeless:
                 host = min(room, key=lambda host: load[host] / room[host])
                 load[host] += 1
-                place.away, place.stays = host and _Copy(host, host.seat()), host is None
+                place.away, place.stays = _Copy(host, host.seat()) if host else None, host is None
         for place in places:
             if not (place.here or place.away):
                 place.here = _Copy(None, Resident())
 
-    def _dispatch(self, team: Team[Any], left: float) -> bool:
+    def _dispatch(self, team: Team[Any], left: float, last_step: float) -> bool:
         """Give an order to each host with a free lane, for its island that is furthest behind.
 
         True if a step was taken on this thread instead.
         """
         places = [(member, self._whereabouts[member]) for member in team.members]
         copies = [(member, copy) for member, place in places for copy in (place.here, place.away) if copy]
-        idle = [(member, copy) for member, copy in copies if not copy.reply and copy.steps < len(member.news)]
+        # Half of the lead at a time, so that the next order is ready before this one is done.
+        ends = {
+            member: int(min(len(member.news), member.reported + math.ceil(team.lead / 2), last_step))
+            for member in team.members
+        }
+        idle = [(member, copy) for member, copy in copies if not copy.reply and copy.steps < ends[member]]
         idle.sort(key=lambda pair: (bool(self._whereabouts[pair[0]].away), pair[1].steps))
         is_alone = not (self._busy or any(place.away for _, place in places))
         # The first step compiles what is needed, on the thread where Ctrl-C can stop it.
@@ -146,7 +153,7 @@ class Crew:
             if team.is_ready:
                 return False
             member, copy = next(pair for pair in idle if not pair[0].unread)
-            self._accept(member, copy, copy.seat(self._order(team, member, copy, 0.0)))
+            self._accept(member, copy, copy.seat(_order(team, member, copy, ends[member], 0.0)))
             return True
         taken = Counter(self._busy.values())
         for member, copy in idle:
@@ -154,7 +161,7 @@ class Crew:
             if taken[copy.host] < (1 if team.in_python else threads):
                 taken[copy.host] += 1
                 seconds = min(self._order_seconds, left - _SECONDS_TO_REPLY) if copy.host else 0.0
-                obey = partial(copy.seat, self._order(team, member, copy, seconds))
+                obey = partial(copy.seat, _order(team, member, copy, ends[member], seconds))
                 # Python may exit while a thread waits for another process, but not while one is in a kernel.
                 copy.reply = in_background(obey, daemon=copy.host is not None)
                 self._busy[copy.reply] = copy.host
@@ -165,14 +172,6 @@ class Crew:
         """Long enough that giving orders takes a small share of anybody's time."""
         usual = _ORDER_SECONDS_ON_A_CLUSTER if self._cluster else _ORDER_SECONDS
         return max(usual, _ORDER_SECONDS_FOR_EACH_HOST * len(self._hosts))
-
-    def _order(self, team: Team[Any], member: Member[Any], copy: _Copy, seconds: float) -> Order:
-        """For half of the lead, so that the next order is ready before this one is done."""
-        end = min(member.reported + math.ceil(team.lead / 2), copy.steps + 1000)
-        known = member.reported - copy.steps
-        last_only = team.news is None and member not in team.founders
-        build = None if copy.steps else partial(team.recipe, member.number)
-        return Order(build, member.news[copy.steps : end], seconds, slice(-1 if last_only else known, None))
 
     def _receive(self, team: Team[Any], clock: Clock, is_timed: bool) -> None:
         self._busy = {reply: host for reply, host in self._busy.items() if not reply.done()}
@@ -209,6 +208,13 @@ class Crew:
             team.members.remove(member)
             team.recruit()
             self._whereabouts[team.members[-1]] = self._whereabouts.pop(member)
+
+
+def _order(team: Team[Any], member: Member[Any], copy: _Copy, end: int, seconds: float) -> Order:
+    news = member.news[copy.steps : min(end, copy.steps + _MOST_STEPS_IN_AN_ORDER)]
+    last_only = team.news is None and member not in team.founders
+    wanted = slice(-1 if last_only else member.reported - copy.steps, None)
+    return Order(None if copy.steps else partial(team.recipe, member.number), news, seconds, wanted)
 
 
 def usable_cores() -> int:

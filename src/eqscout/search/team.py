@@ -56,7 +56,7 @@ class Team(Generic[Report]):
         """The last report of each island, by its number."""
         self.fresh: list[Report] = []
         """The reports that came to the last meeting."""
-        self._is_final, self._meetings, self._recruited = is_final, 0, 0
+        self._is_final, self.meetings, self._recruited = is_final, 0, 0
         for _ in range(size):
             self.recruit()
 
@@ -73,7 +73,7 @@ class Team(Generic[Report]):
         """How many steps an island may be ahead of the meetings, which is also the age of its news."""
         if self.news is None:
             return _LONGEST_LEAD
-        return min(1 + self._meetings // _MEETINGS_FOR_A_STEP_OF_LEAD, _LONGEST_LEAD)
+        return min(1 + self.meetings // _MEETINGS_FOR_A_STEP_OF_LEAD, _LONGEST_LEAD)
 
     def recruit(self) -> None:
         self.members.append(Member(self._recruited))
@@ -87,7 +87,7 @@ class Team(Generic[Report]):
 
     def meet(self, last: bool) -> None:
         """The `last` meeting before a time limit takes every report that there is."""
-        self._meetings, self.fresh = self._meetings + 1, []
+        self.meetings, self.fresh = self.meetings + 1, []
         due = [(member, 1) for member in self._awaited()] if not last else []
         due += [(member, len(member.unread)) for member in self.members[0 if last else self.size :]]
         for member, count in due:

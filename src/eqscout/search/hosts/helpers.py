@@ -35,6 +35,10 @@ class Helper:
         self._turn, self._keys, self._vacated = threading.Lock(), count(), deque[int]()
         self._timer = threading.Timer(0, self.close)
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
     def seat(self) -> Seat:
         key = next(self._keys)
 
@@ -79,6 +83,10 @@ class Helper:
 def helpers(count: int) -> list[Helper]:
     # In a frozen program `sys.executable` is not Python.
     return [] if getattr(sys, "frozen", False) else [_helper(os.getpid(), place) for place in range(count)]
+
+
+def has_helpers() -> bool:
+    return any(helper.is_running for helper in helpers(1))
 
 
 @cache
