@@ -5,14 +5,17 @@ pull `exp(-1.7e9)` out of `exp(t - 1.7e9)`, which no float can hold. So such par
 placeholders while SymPy builds the rest, and are put back without evaluation.
 """
 
+import math
 import sys
 from functools import cmp_to_key
 from typing import Any, TypeAlias
 
 import sympy
 
+from eqscout.formula.definitions import names_in
 from eqscout.formula.nodes import Call, Integer, Node, Pi, Real, Variable
 from eqscout.formula.operators import OPERATORS
+from eqscout.formula.prediction import predict
 
 Expression: TypeAlias = Any
 
@@ -42,6 +45,8 @@ class _Builder:
                 return sympy.Integer(value)
             case Pi():
                 return sympy.pi
+            case Call(_, arguments) if not names_in(node) and math.isinf(_value(arguments[-1])):
+                return sympy.Float(_value(node))  # SymPy would try to work out exp(exp(exp(exp(9)))).
             case Call(name, arguments):
                 return self._apply(name, list(map(self.build, arguments)))
 
@@ -79,6 +84,10 @@ class _Builder:
             placeholder = self._placeholders[expression] = sympy.Dummy()
             self._hidden[placeholder] = self.reveal(expression)
         return self._placeholders[expression]
+
+
+def _value(constant: Node) -> float:
+    return float(predict(constant, (), {})[0])
 
 
 def _float(value: float) -> Expression:

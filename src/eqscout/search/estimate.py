@@ -126,12 +126,10 @@ class Estimate:
         errors = np.hypot.reduce(self.spread, axis=1, initial=0.0)
         if not self.freedom or self.spread.shape[1] < len(errors):
             errors[:] = math.inf
-        reaches = errors * self._reach(0.95)
+        reach = self._reach(0.95)
         return tuple(
-            Constant(value, error, value - reach, value + reach)
-            for value, error, reach in zip(
-                fitted_constants(self.formula), errors.tolist(), reaches.tolist(), strict=True
-            )
+            Constant(value, error, value - reach * error, value + reach * error)
+            for value, error in zip(fitted_constants(self.formula), errors.tolist(), strict=True)
         )
 
     def deviation(self, table: Table) -> Floats:

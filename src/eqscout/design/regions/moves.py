@@ -79,6 +79,9 @@ def descended(rules: Rules, cost: Cost, start: Floats, tolerance: float, free: B
         return np.column_stack([cost(shares), -rules.gaps(rules.from_unit(shares))[0]])
 
     start = np.clip(start, 0, 1)
+    # SLSQP gives up on more equalities than variables, and in SciPy 1.17 it corrupts memory as it does so.
+    if rules.having("=").sum() > len(start):
+        return start
     # Each function is scaled to a slope of 1, so that one tolerance suits any units.
     scales = np.abs(_slopes(everything, start[None])[0]).max(axis=1)
     scales[scales == 0] = 1.0

@@ -98,7 +98,8 @@ def _factor(text: str) -> tuple[dict[str, Fraction], str]:
     else:
         raise _unreadable(text)
     if raised := _POWER.match(text):
-        times = Fraction(raised[1] or raised[2] or raised[3])
+        above, _, below = (raised[1] or raised[2] or raised[3]).partition("/")
+        times = Fraction(above) / int(below or 1)
         return {name: power * times for name, power in powers.items()}, text[raised.end() :]
     return powers, text
 
