@@ -161,6 +161,6 @@ def test_standard_input(monkeypatch):
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with open(tmp_path / "huge.csv", "wb") as file:
-        file.truncate(500_000_001)
-    with pytest.raises(InputError, match="more than the limit of 500 MB"):
+        file.truncate(2_000_000_001)
+    with pytest.raises(InputError, match="more than the limit of 2,000 MB"):
         read_table(tmp_path / "huge.csv")

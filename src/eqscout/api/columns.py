@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from eqscout.design.error_bars import checked_error_bar
 from eqscout.errors import InputError
 from eqscout.formula.prediction import by_name
 from eqscout.tables import usable_columns
+from eqscout.tables.limits import check_shape, check_table
 from eqscout.tables.names import required_name
 
 Table: TypeAlias = pd.DataFrame | Mapping[Any, Any] | NDArray[Any]
@@ -168,12 +170,14 @@ def _is_reordered(one: "pd.Index[Any]", other: "pd.Index[Any]") -> bool:
 
 
 def _as_frame(table: object) -> pd.DataFrame:
+    check_table(table)
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, str | os.PathLike):
         raise InputError(f"The table must be a DataFrame, not a file's name: use read_table({str(table)!r}).")
-    columns = by_name(table)
+    columns = dict(by_name(table))
+    check_shape(max(map(length_hint, columns.values()), default=0), len(columns))
     try:
-        return pd.DataFrame(dict(columns))
+        return pd.DataFrame(columns)
     except (TypeError, ValueError) as error:
         raise InputError(f"The columns must be lists of numbers, all of one length: {error}.") from error

@@ -32,7 +32,8 @@ def pyoperon_seconds(
     import pyoperon
     from pyoperon.sklearn import SymbolicRegressor
 
-    matches, checking, answer = _matcher(rows, fresh), 0.0, None
+    matches, checking = _matcher(rows, fresh), 0.0
+    answer: float | None = None
 
     class Watched(pyoperon.GeneticProgrammingAlgorithm):  # type: ignore[misc]
         def Run(self, rng: Any, _: None, *more: Any) -> None:

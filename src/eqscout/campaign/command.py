@@ -18,6 +18,8 @@ from eqscout.campaign.log import Action
 from eqscout.design.values import real_number
 from eqscout.errors import EqscoutError, InputError
 
+LONGEST_COMMAND = 100_000
+
 _BYTES_READ = 65_536
 _ERROR_LINES, _ERROR_LETTERS = 5, 600
 _GRACE_SECONDS = 0.5
@@ -118,6 +120,8 @@ def _words(text: str, names: tuple[str, ...]) -> list[str]:
     """The command's words, with each placeholder as its variable's place between null characters."""
     if not isinstance(text, str) or "\0" in text:
         raise InputError(f"The command must be text, such as './measure {{m}} {{v}}', not {text!r}.")
+    if len(text) > LONGEST_COMMAND:
+        raise InputError(f"The command has {len(text):,} characters, and the limit is {LONGEST_COMMAND:,}.")
     unused = [name for name in names if f"{{{name}}}" not in text]
     for place, name in enumerate(names):  # First, because a name may have spaces or quotation marks in it.
         text = text.replace(f"{{{name}}}", f"\0{place}\0")

@@ -15,6 +15,9 @@ from eqscout.errors import EqscoutError, InputError
 APPLICATION_ID = int.from_bytes(b"eqsc")
 FORMAT_VERSION = 1
 
+MOST_BYTES = 1_000_000_000
+"""Nothing is added to the log of a larger campaign. With its cache it may be twice as large."""
+
 _PATIENCE_SECONDS = 60
 
 Access: TypeAlias = Literal["read", "write", "create"]
@@ -133,6 +136,8 @@ class Database:
             raise self._not_a_campaign()
         elif version > FORMAT_VERSION:
             raise self.too_new(f"it has format {version}, and this version reads up to {FORMAT_VERSION}")
+        elif size > 2 * MOST_BYTES:
+            raise InputError(f"{self.name} is larger than the limit of {2 * MOST_BYTES // 10**6:,} MB.")
         elif size < pages * page_size:  # SQLite would read the missing end of the last page as zeros.
             raise self.damaged(f"it has {size:,} of its {pages * page_size:,} bytes")
 

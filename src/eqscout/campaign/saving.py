@@ -19,13 +19,15 @@ from eqscout.formula.sensitivity import fitted_constants
 from eqscout.search.estimate import Estimate
 from eqscout.search.problem import Problem
 from eqscout.tables.files import write_file
-from eqscout.tables.limits import TABLE_BYTES, check_size
+from eqscout.tables.limits import MEGABYTE, check_size, read_within
 from eqscout.tables.source import Source, naming
 
 FORMAT, VERSION = "eqscout result", 1
 
 SAVED_ROWS = 10_000
 """Of a longer table a sample is kept. Nothing that was worked out from the whole table changes."""
+_SAVED_CELLS = 10_000_000
+MOST_BYTES = 500 * MEGABYTE
 
 _DAMAGE = (ArithmeticError, EOFError, LookupError, MemoryError, RecursionError, TypeError, ValueError)
 
@@ -39,7 +41,10 @@ def save(result: Result, path: Source) -> None:
         f'"{name}": {json.dumps(value, separators=(",", ":"), allow_nan=False)}'
         for name, value in record.items()
     )
-    write_file(_checked(path), ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    content = ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+    with naming("save", _checked(path)):
+        check_size(len(content), MOST_BYTES, "would be")  # It could not be loaded again.
+    write_file(path, content)
 
 
 def load(path: Source) -> Result:
@@ -64,10 +69,11 @@ def _checked(path: Source) -> Source:
 def _with_fewer_rows(result: Result) -> Result:
     """The extremes of each column, the suspects, and rows spread evenly over the order of the target."""
     points, target = result.points, result.target
-    if len(points) <= SAVED_ROWS:
+    most = min(SAVED_ROWS, _SAVED_CELLS // len(points.columns))
+    if len(points) <= most:
         return result
     table = Problem((), points.drop(columns=target).to_numpy(), points[target].to_numpy())
-    rows = np.union1d(table.sampled_rows(SAVED_ROWS), np.flatnonzero(points.index.isin(result.suspects)))
+    rows = np.union1d(table.sampled_rows(most), np.flatnonzero(points.index.isin(result.suspects)))
     return replace(
         result,
         points=points.iloc[rows],
@@ -79,14 +85,15 @@ def _with_fewer_rows(result: Result) -> Result:
 
 def _record(path: Source) -> dict[str, Any]:
     with open(path, "rb") as file:
-        check_size(os.fstat(file.fileno()).st_size, TABLE_BYTES)
-        data = file.read(TABLE_BYTES)
+        check_size(os.fstat(file.fileno()).st_size, MOST_BYTES)
+        data = read_within(file, MOST_BYTES)
     if data.startswith(SQLITE_SIGNATURE):
         raise InputError(
             "it is a campaign; open it with Campaign.open, or save its result with `status --save`"
         )
     try:
-        record = json.loads(data)
+        # Parsing a long file is a slow way to learn that it is the wrong one.
+        record = json.loads(data) if len(data) < 10 * MEGABYTE or FORMAT.encode() in data else None
     except (RecursionError, ValueError) as error:
         if FORMAT.encode() in data[:100]:
             raise InputError(f"it is damaged or cut short ({error})") from None

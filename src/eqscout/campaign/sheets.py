@@ -19,6 +19,7 @@ Grid: TypeAlias = tuple[list[str], list[list[float | str | None]]]
 """The names of the columns, and the rows."""
 
 ID, ERROR_BAR, NOTE, STATE = "id", "error bar", "note", "state"
+MOST_CELLS = 5_000_000
 _NO_VALUE = (Action.FAILED, Action.IMPOSSIBLE)
 
 
@@ -105,6 +106,8 @@ def as_cells(table: Table) -> Cells:
         frame = pd.DataFrame(table)
     except (TypeError, ValueError) as error:
         raise InputError(f"The table must be a file, a DataFrame or a mapping of columns: {error}") from None
+    if frame.size > MOST_CELLS:
+        raise InputError(f"The table has more than a campaign's limit of {MOST_CELLS:,} cells. Use fit.")
     names = tuple(map(str, frame.columns))
     if len(set(names)) < len(names):
         raise InputError("The table has two columns of the same name.")

@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from eqscout.build import build
-from eqscout.campaign.database import APPLICATION_ID, FORMAT_VERSION, Access, Database
+from eqscout.campaign.database import APPLICATION_ID, FORMAT_VERSION, MOST_BYTES, Access, Database
 from eqscout.campaign.log import Action, Entry, Log
+from eqscout.errors import InputError
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -110,6 +111,12 @@ class Transaction:
             self._db.execute(f"INSERT INTO log ({_LOG_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             for name, value in new.settings.items():
                 self._db.execute("INSERT INTO settings VALUES (?, ?, ?)", (new.number, name, value))
+        [(size,)] = self._db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        if stamped and size > MOST_BYTES:
+            raise InputError(
+                f"Nothing was recorded: the campaign would pass the limit of {MOST_BYTES // 10**6:,} MB. "
+                "Export its measurements, and go on with fit or a new campaign."
+            )
         self.log = self.log.extended(stamped)
 
     def formulas(self) -> list[PastFormula]:

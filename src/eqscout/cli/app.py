@@ -74,6 +74,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), ExitCode.BAD_INPUT)
     except EqscoutError as error:
         return _fail(str(error), ExitCode.FAILED)
+    except MemoryError:
+        return _fail("There is not enough memory. Use fewer rows or columns.", ExitCode.FAILED)
 
 
 def _collect_less_often() -> None:

@@ -65,10 +65,16 @@ def read_constraints(
     texts: object, settable: Sequence[str], recorded: Sequence[str]
 ) -> tuple[Constraint, ...]:
     """From a list of texts, one text, or None."""
-    listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
-    if len(listed) > MAX_CONSTRAINTS:
-        raise InputError(f"There are {len(listed):,} constraints, and the limit is {MAX_CONSTRAINTS}.")
-    return () if texts is None else tuple(Constraint.parse(text, settable, recorded) for text in listed)
+    if texts is None:
+        return ()
+    constraints, comparisons = [], 0
+    for text in texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]:
+        constraints.append(Constraint.parse(text, settable, recorded))
+        if (comparisons := comparisons + len(constraints[-1].comparisons)) > MAX_CONSTRAINTS:
+            raise InputError(
+                f"Too many constraints: the limit is {MAX_CONSTRAINTS}, and a < b < c counts as two."
+            )
+    return tuple(constraints)
 
 
 def _sides(text: str, names: Sequence[str]) -> tuple[list[Formula], list[str]]:

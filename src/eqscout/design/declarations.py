@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,8 @@ from eqscout.errors import InputError, UnknownNameError
 
 Declarations: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
+MOST_VARIABLES = 1000
+
 _WORDS = ("linear", "log", "int", "step")
 _FORMS = (
     "(low, high), (low, high, 'log'), (low, high, 'int'), (low, high, 'step', size), "
@@ -25,11 +28,13 @@ _FORMS = (
 def named_pairs(declarations: Any) -> list[tuple[str, Any]]:
     try:
         items = declarations.items() if isinstance(declarations, Mapping) else declarations
-        pairs = [(name, declared) for name, declared in items]
+        pairs = [(name, declared) for name, declared in islice(items, MOST_VARIABLES + 1)]
     except (TypeError, ValueError):
         raise InputError(
             f"The variables must map names to ranges, such as {{'m': (1, 5)}}, not {declarations!r}."
         ) from None
+    if len(pairs) > MOST_VARIABLES:
+        raise InputError(f"There are more variables than the limit of {MOST_VARIABLES:,}.")
     for index, (name, _) in enumerate(pairs):
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"A variable's name must be text that is not empty, not {name!r}.")
@@ -70,8 +75,12 @@ def read_variable(name: str, declared: Any) -> Variable:
 
 
 def listed(name: str, values: Set[Any] | range) -> Listed:
-    if not 0 < len(values) <= MAX_ROWS:
-        raise InputError(f"{name!r} lists {len(values):,} values, and must list from 1 to {MAX_ROWS:,}.")
+    if (
+        not 0 < (count := sum(1 for _ in islice(values, MAX_ROWS + 1))) <= MAX_ROWS
+    ):  # A range may have no len().
+        raise InputError(
+            f"{name!r} lists {'too many' if count else 0} values, and must list from 1 to {MAX_ROWS:,}."
+        )
     return Listed(name, tuple(sorted({finite(value, f"A listed value of {name!r}") for value in values})))
 
 

@@ -23,6 +23,7 @@ from eqscout.search.engine import Engine
 from eqscout.search.hosts.cluster import Cluster, address_of
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.problem import FITTED_ROWS
+from eqscout.tables.limits import check_table
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -68,6 +69,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """`error_bars` are standard deviations: one number, or an array with the shape of `y`."""
         earlier: list[Result] | None = getattr(self, "_results", None) if self.warm_start else None
+        check_table(X)
         inputs, outputs = validate_data(
             self, X, y, reset=earlier is None, dtype=np.float64, multi_output=True, y_numeric=True
         )

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from itertools import islice
 from typing import Any, Literal, TypeAlias, get_args
 
 from eqscout.errors import InputError, UnknownNameError
@@ -109,9 +110,10 @@ def _listed(value: object) -> object:
 
 def _items(field: str, given: Any, most: int) -> tuple[Any, ...]:
     """One alone is a list of one."""
-    items = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    items = tuple(islice(given, most + 1)) if is_list else (given,)
     if len(items) > most:
-        raise InputError(f"{field} may hold {most} at most, not {len(items)}.")
+        raise InputError(f"{field} may hold {most} at most.")
     return () if given is None else items
 
 

@@ -6,8 +6,10 @@ numbers stay raw, and whatever it cannot parse is left to `Text`, which knows wh
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,7 @@ from eqscout.tables.dialect import WIDE_SPACES, is_spaced
 from eqscout.tables.grid import Column, Grid
 from eqscout.tables.guard import unguarded
 from eqscout.tables.header import SAMPLE_LINES
-from eqscout.tables.limits import TABLE_BYTES
+from eqscout.tables.limits import CELLS, FILE_BYTES, HELD_BYTES, ROWS, check_size, excess
 from eqscout.tables.numbers import MISSING, Marks, Raw, table_marks
 from eqscout.tables.text import Text
 
@@ -27,27 +29,47 @@ _LONG_BYTES = 200_000
 
 
 def text_grid(text: Text) -> Grid:
+    _check_length(io.BytesIO(text.utf8), len(text.utf8), text)
     is_long = len(text.utf8) > _LONG_BYTES
     return (is_long and _grid(text, io.BytesIO(text.utf8), "utf-8", lambda: text)) or text.grid()
 
 
 def plain_file_grid(path: Path) -> Grid | None:
     """The grid of a long file with no quoted data, which pandas reads in place and on several cores."""
-    if not path.is_file() or not _LONG_BYTES < path.stat().st_size <= TABLE_BYTES:
+    if not path.is_file() or not _LONG_BYTES < path.stat().st_size <= FILE_BYTES:
         return None
     with path.open("rb") as file:
         start = file.read(_LONG_BYTES) + file.readline(_LONG_BYTES)
-        if b"\0" in start or not start.endswith(b"\n"):
-            return None
-        if any(b'"' in block or b"\0" in block for block in iter(lambda: file.read(_LONG_BYTES), b"")):
-            return None
+    if b"\0" in start or not start.endswith(b"\n"):
+        return None
     try:
         head = Text(start)
     except InputError:
         return None
-    if _has_quoted_data(head):
+    if _has_quoted_data(head) or any(b'"' in block or b"\0" in block for block in _blocks(path, len(start))):
         return None
-    return _grid(head, path.resolve(), head.encoding, lambda: Text(path.read_bytes()))
+    _check_length(path, path.stat().st_size, head)
+    return _grid(head, path.resolve(), head.encoding, lambda: _whole_text(path))
+
+
+def _whole_text(path: Path) -> Text:
+    check_size(path.stat().st_size, HELD_BYTES)
+    return Text(path.read_bytes())
+
+
+def _blocks(source: Path | io.BytesIO, start: int = 0) -> Iterator[bytes]:
+    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+        file.seek(start)
+        yield from iter(lambda: file.read(_LONG_BYTES), b"")
+
+
+def _check_length(source: Path | io.BytesIO, size: int, head: Text) -> None:
+    """Counting lines takes time, and is needless in a file with fewer bytes than cells are allowed."""
+    width = head.header.width
+    if size > min(ROWS * width, CELLS):
+        for lines in accumulate(block.count(b"\n") for block in _blocks(source)):
+            if fault := excess(lines - head.header.last_line, width):
+                raise InputError(f"it has {fault}")
 
 
 def _grid(head: Text, source: Path | io.BytesIO, encoding: str, whole: Callable[[], Text]) -> Grid | None:
@@ -82,11 +104,10 @@ def _may_be_padded(frame: pd.DataFrame, head: Text, source: Path | io.BytesIO) -
     if is_spaced(head.separator) or gaps.isna().all(axis="columns").any():
         return True
     separator = head.separator.encode()
-    content = source.read_bytes() if isinstance(source, Path) else source.getvalue()
     above = sum(
         line.count(separator) for line in head.utf8[:_LONG_BYTES].splitlines()[: head.header.last_line]
     )
-    return content.count(separator) != above + frame.size - len(frame)
+    return sum(block.count(separator) for block in _blocks(source)) != above + frame.size - len(frame)
 
 
 def _has_quoted_data(text: Text) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from eqscout.errors import InputError
 from eqscout.tables.grid import Column
-from eqscout.tables.limits import TABLE_BYTES
+from eqscout.tables.limits import FILE_BYTES
 from eqscout.tables.numbers import MISSING, Raw, Spellings, as_text
 from eqscout.tables.source import STANDARD_INPUT, Source, naming, read_grid
 
@@ -33,7 +33,7 @@ def read_table(path: Source, *, sheet: str | None = None) -> "pd.DataFrame":
 
     with naming("read", path):
         grid = plain_file_grid(Path(path)) if sheet is None and path != STANDARD_INPUT else None
-        grid = (grid or read_grid(path, sheet, TABLE_BYTES, text_grid)).named()
+        grid = (grid or read_grid(path, sheet, FILE_BYTES, text_grid)).named()
         if not grid.lines:
             raise InputError("it has a header but no rows")
         columns = map(_converted, grid.columns, grid.spellings())

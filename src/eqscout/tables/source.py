@@ -1,5 +1,6 @@
 """Open a file or standard input, and tell its kind by its content."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from typing import TypeAlias
 
 from eqscout.errors import InputError
 from eqscout.tables.grid import Grid
-from eqscout.tables.limits import check_size
+from eqscout.tables.limits import HELD_BYTES, check_size, read_within
 from eqscout.tables.parquet import parquet_grid
 from eqscout.tables.text import Text
 from eqscout.tables.workbook import workbook_grid
@@ -16,6 +17,7 @@ from eqscout.tables.workbook import workbook_grid
 Source: TypeAlias = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
+_PARQUET = b"PAR1\x15"
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "it is an old .xls workbook or has a password; save it as .xlsx with none",
     b"\x1f\x8b": "it is compressed with gzip; unpack it first",
@@ -35,10 +37,17 @@ def naming(verb: str, path: Source) -> Iterator[None]:
     except (InputError, OSError) as error:
         cause = error.strerror.lower() if isinstance(error, OSError) and error.strerror else error
         raise InputError(f"Cannot {verb} {source_name(path)}: {cause}.") from None
+    except MemoryError:
+        raise InputError(f"Cannot {verb} {source_name(path)}: there is not enough memory.") from None
 
 
 def read_grid(path: Source, sheet: str | None, limit: int, from_text: Callable[[Text], Grid]) -> Grid:
-    data = _content(path, limit)
+    if path != STANDARD_INPUT:
+        check_size(os.path.getsize(path), limit)
+    if sheet is None and _starts_with(path, _PARQUET):
+        with open(path, "rb") as file:
+            return parquet_grid(file, limit)
+    data = _content(path, min(limit, HELD_BYTES))
     for signature, cause in _UNREADABLE.items():
         if data.startswith(signature):
             raise InputError(cause)
@@ -46,8 +55,8 @@ def read_grid(path: Source, sheet: str | None, limit: int, from_text: Callable[[
         return workbook_grid(data, sheet)
     if sheet is not None:
         raise InputError(f"it is not an Excel workbook, so it has no sheet {sheet!r}")
-    if data.startswith(b"PAR1\x15"):
-        return parquet_grid(data, limit)
+    if data.startswith(_PARQUET):
+        return parquet_grid(io.BytesIO(data), limit)
     text = Text(data)
     del data
     return from_text(text)
@@ -55,10 +64,15 @@ def read_grid(path: Source, sheet: str | None, limit: int, from_text: Callable[[
 
 def _content(path: Source, limit: int) -> bytes:
     if path == STANDARD_INPUT:
-        data = sys.stdin.buffer.read(limit + 1)
-    else:
-        with open(path, "rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, limit)
-            data = file.read(limit + 1)  # A pipe has no size until it is read.
-    check_size(len(data), limit)
-    return data
+        return read_within(sys.stdin.buffer, limit)
+    with open(path, "rb") as file:
+        check_size(os.fstat(file.fileno()).st_size, limit)
+        return read_within(file, limit)
+
+
+def _starts_with(path: Source, signature: bytes) -> bool:
+    """False for a pipe, which can be read only once."""
+    if path == STANDARD_INPUT or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(signature)) == signature

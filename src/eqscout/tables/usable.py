@@ -1,12 +1,14 @@
 """Pick the columns and rows of a table that a fit can use, and say what was left out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from eqscout.errors import InputError
 from eqscout.tables.header import check_distinct
+from eqscout.tables.limits import INPUTS, check_shape
 from eqscout.tables.names import required_name
 from eqscout.tables.reader import NOTES
 from eqscout.tables.summary import SUMMARY
@@ -44,6 +46,7 @@ def usable_columns(
 
     from eqscout.tables.kinds import Reading
 
+    check_shape(*table.shape)
     names = [str(name) for name in table.columns]
     try:
         check_distinct(names)
@@ -68,6 +71,11 @@ def usable_columns(
             reading.check("" if is_named else " Correct it, empty the cell, or exclude the column.")
             used[name] = reading
     found = chosen or [name for name in used if name not in (target, *extras)]
+    if len(found) > INPUTS:
+        raise InputError(
+            f"The table has {len(found):,} inputs, and the limit is {INPUTS:,}. Name those to use with "
+            "--inputs, or inputs= in Python."
+        )
     if not found:
         raise InputError(
             " ".join([f"The table has no column of numbers to explain {target!r} with.", *notes])
@@ -91,8 +99,8 @@ def _matched(given: Iterable[str], names: Sequence[str]) -> list[str]:
 
 
 def _check_one_role_each(names: list[str]) -> None:
-    for name in names:
-        if names.count(name) > 1:
+    for name, roles in Counter(names).items():
+        if roles > 1:
             raise InputError(f"Column {name!r} is given two roles, such as target and input. Give it one.")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from eqscout.errors import InputError
 from eqscout.formula.operators import USUAL
 from eqscout.search.engine import Run, State
+from eqscout.search.engine_settings import check_setting
 from eqscout.search.problem import Problem
 
 
@@ -26,8 +27,7 @@ class Auto:
     def __post_init__(self) -> None:
         if not (isinstance(self.work, Real) and 0 < self.work < math.inf):
             raise InputError(f"work must be a positive number, not {self.work!r}.")
-        if not (isinstance(self.islands, Integral) and self.islands >= 1):
-            raise InputError(f"islands must be a whole number of at least 1, not {self.islands!r}.")
+        check_setting(self, "islands", 1, 1024)
 
     def start(self, problem: Problem, state: State | None, seed: np.random.SeedSequence) -> Run:
         from eqscout.search.auto.direct import DirectRun
