@@ -9,7 +9,7 @@ from eqscout.formula.nodes import Real, Variable, call, walk
 from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.constants import linearise, new_workspace
 from eqscout.kernels.evaluate import new_values, predict
-from eqscout.kernels.program import CODES, VARIABLE, new_programs, write_program
+from eqscout.kernels.program import CODES, FIXED, VARIABLE, new_programs, write_program
 from eqscout.kernels.rows import make_rows
 from eqscout.kernels.scoring import ROUNDING, correlate
 from eqscout.kernels.vector_maths import LARGEST_ANGLE
@@ -119,13 +119,13 @@ def test_random_programs_match_formulas(rows):
 
 
 @numba.njit
-def _correlate(program, rows, values):
-    return correlate(program, rows, values)
+def _correlate(program, rows, values, bar):
+    return correlate(program, rows, values, bar)
 
 
-def scored(output, target):
+def scored(output, target, bar=np.inf):
     rows = make_rows(output[:, None], (target - target.mean()) / target.std())
-    return _correlate(program_of([(VARIABLE, 0, 0, 0)])[0], rows, new_values(len(target)))
+    return _correlate(program_of([(VARIABLE, 0, 0, 0)])[0], rows, new_values(len(target)), bar)
 
 
 @pytest.mark.parametrize("rows", [3, 24, 700])
@@ -133,7 +133,7 @@ def test_correlation_matches_numpy(rows):
     output, noise = np.random.default_rng(0).normal(size=(2, rows))
     output, target = output + 1e4, noise - 2 * output
     line = np.polyfit(output, (target - target.mean()) / target.std(), 1)
-    assert scored(output, target) == pytest.approx((1 - np.corrcoef(output, target)[0, 1] ** 2, *line))
+    assert scored(output, target) == pytest.approx((1 - np.corrcoef(output, target)[0, 1] ** 2, *line, rows))
 
 
 @pytest.mark.parametrize("rows", [24, 700])
@@ -146,3 +146,53 @@ def test_a_tiny_error_is_told_from_none(rows):
 @pytest.mark.parametrize("last", [0.1, np.nextafter(0.1, 1), np.nan, np.inf])
 def test_a_constant_or_undefined_output_has_no_score(last):
     assert scored(np.append(np.full(299, 0.1), last), np.arange(300.0))[0] == np.inf
+
+
+@pytest.mark.parametrize("noise", [1e-3, 0.1, 1.0, 10.0])
+def test_only_an_output_that_must_miss_the_bar_is_given_up(noise):
+    output, scatter = np.random.default_rng(0).normal(size=(2, 2000))
+    target = 3 * output + noise * scatter
+    whole = scored(output, target)
+    assert scored(output, target, bar=whole[0]) == whole
+    assert scored(output, target, bar=whole[0] / 3)[3] == 768
+    *estimates, rows = scored(output, target, bar=whole[0] / 20)
+    assert rows == 256
+    assert estimates == pytest.approx(whole[:3], rel=0.3, abs=0.1 * noise)
+
+
+def test_an_output_that_fits_only_a_few_late_rows_is_not_given_up():
+    spikes, scatter = np.zeros(2000), np.random.default_rng(0).normal(size=(2, 2000))
+    spikes[-3:] = 1000
+    unexplained, *_, rows = scored(spikes + scatter[0], spikes + scatter[1], bar=0.01)
+    assert (unexplained < 0.01, rows) == (True, 2000)
+
+
+def test_multiples_are_rounded_as_the_program_is_written():
+    inputs = np.random.default_rng(0).uniform(1, 2, (50, 2))
+    x, y = inputs.T
+    tree = Formula.parse("(0.3*(0.7*x) - 0.3*x)*-(1.9*y) + 0.3*y").root
+    values = predict(program_of(instructions_of(tree, {"x": 0, "y": 1})), inputs)[0]
+    np.testing.assert_array_equal(values, (0.3 * (0.7 * x) - 0.3 * x) * -(1.9 * y) + 0.3 * y)
+
+
+@np.errstate(invalid="ignore")
+def test_slopes_of_random_programs_match_finite_differences():
+    rng = np.random.default_rng(0)
+    inputs = rng.uniform(0.2, 0.9, (8, 2))
+    rows = make_rows(inputs, np.zeros(8))
+    work, compared = new_workspace(rows), 0
+    for _ in range(300):
+        instructions = instructions_of(random_tree(rng, 3), {"x": 0, "y": 1})
+        programs = program_of([(min(code, FIXED), *rest) for code, *rest in instructions])
+        linearise(programs[0], rows, work)
+        for place, (code, column, _, _) in enumerate(instructions):
+            if code == VARIABLE:
+                fine, coarse = (
+                    (predict(programs, inputs + step) - predict(programs, inputs - step))[0]
+                    / (2 * step.sum())
+                    for step in np.outer([1e-6, 1e-5], np.eye(2)[column])
+                )
+                smooth = np.isclose(fine, coarse, rtol=1e-6) & np.isfinite(work.adjoints[place])
+                np.testing.assert_allclose(work.adjoints[place][smooth], fine[smooth], rtol=1e-4, atol=1e-5)
+                compared += smooth.sum()
+    assert compared > 2000

@@ -56,6 +56,10 @@ def test_a_variable_may_be_far_from_zero(recover, law):
     assert recover(law, t=(1.7e9, 1.7e9 + 1000)).variables == ("t",)
 
 
+def test_a_wave_in_unix_time_is_not_lost_to_the_largest_angle(recover):
+    assert "sin" in str(recover("2.5*sin(0.7*(t - 1.7e9))", t=(1.7e9, 1.7e9 + 12)))
+
+
 def test_a_reciprocal_of_small_numbers(recover):
     assert str(recover("1/x", x=(1e-6, 1e-4))) == "1/x"
 

@@ -9,6 +9,7 @@ import pytest
 from eqscout.errors import InputError
 from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.evaluate import predict
+from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.program import ADD, ARITY, CODES, FIXED, FREE, MUL, SUB, new_programs, read_program
 from eqscout.kernels.random import new_generator
 from eqscout.search.clock import Clock
@@ -177,6 +178,17 @@ def test_a_law_is_found_with_its_scale_and_offset(rows, unit):
     problem = problem_of(lambda a, b, c: unit * easy(a, b, c), rows)
     with np.errstate(over="ignore"):
         assert least_error(finished(problem, generations=60), problem) < 1e-12
+
+
+def test_hopeless_models_get_fewer_rows_but_the_front_gets_all():
+    problem = problem_of(hard, 2000)
+    problem = problem.take(np.argsort(problem.target))
+    run = finished(problem, generations=30, runs=1)
+    assert 256 < run.tally[1] / run.candidates < 1500
+    models = run.team.latest[0].models
+    front = pareto_ranks(models["error"], models["complexity"]) == 0
+    gaps = (predict(run.programs()[front], problem.inputs) - problem.target) / problem.target.std()
+    assert np.mean(gaps**2, axis=1) == pytest.approx(models["error"][front])
 
 
 @pytest.mark.parametrize("name", OPERATORS)

@@ -5,7 +5,7 @@ Kaufman's approximation to the Jacobian of what is left.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from eqscout.kernels.derivatives import differentiate
 from eqscout.kernels.evaluate import evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.least_squares import DEPENDENT, back_substitute, damped_step, orthonormalise, project_out
-from eqscout.kernels.loops import dot, multiply, rowwise, summed
-from eqscout.kernels.program import ADD, DIV, FREE, MARK, MAX_LENGTH, MUL, NEG, SCALE, SUB, VARIABLE
+from eqscout.kernels.loops import multiply, stored_and_summed, summed
+from eqscout.kernels.operands import new_operands, operand, write_out
+from eqscout.kernels.program import ADD, CODES, DIV, FREE, MARK, MAX_LENGTH, MUL, NEG, SCALE, SUB, VARIABLE
 from eqscout.kernels.rows import Rows, aligned_zeros
 
 MAX_CONSTANTS = 24
 SETTLED = 1e-31
 """A mean square that no step can lower, where the weights make the target about 1."""
+
+_STEP, _SIGN = CODES["step"], CODES["sign"]
 
 _PLAN = np.dtype(
     [
@@ -41,9 +44,14 @@ _PLAN = np.dtype(
     align=True,
 )
 
-_weighted_residual = rowwise(lambda target, value, weight: (target - value) * weight)
+
+def _square(stored: Any, *_: Any) -> Any:
+    return stored * stored
+
+
+_weighted_residual = stored_and_summed(lambda target, value, weight: (target - value) * weight, _square)
 # An infinite slope times a zero, as for x**c at x = 0, is no reason to lose the whole column.
-_finite_part = rowwise(lambda slope: (abs(slope) < math.inf).choose(slope, 0.0))
+_finite_part = stored_and_summed(lambda slope: (abs(slope) < math.inf).choose(slope, 0.0), _square)
 
 _total_size = summed(abs)
 
@@ -76,14 +84,15 @@ def fit_constants(
     """Fit in place, and return the mean square of the weighted residuals (infinity if there is none).
 
     The fit ends when a full step promises less than the share `gain` of the error, or promises nothing below
-    `bar`. It takes `patience` steps at most, not counting those that halve the error.
+    `bar`. It takes `patience` steps at most, not counting those that halve the error. Of `work.values`, only
+    the result's is left complete.
     """
-    plan = work.plans[0]
+    plan, values, adjoints = work.plans[0], new_operands(), new_operands()
     if not _make_plan(program, plan):
         return math.inf
     best, damping, failures, promised, steps = math.inf, 1e-4, 0, 0.0, 0
     while True:
-        error = _solve_linear_constants(program, rows, work, steps == 0)
+        error = _solve_linear_constants(program, rows, work, values, adjoints, steps == 0)
         steps += 1
         if error < best:
             patience += error < 0.5 * best and steps < 200
@@ -92,7 +101,7 @@ def fit_constants(
                 plan.best[k] = program.value[plan.slots[k]]
             if plan.count == plan.linear or best < SETTLED or steps > patience:
                 break
-            promised = _linearise(program, rows, work, plan.moving)
+            promised = _linearise(program, rows, work, values, adjoints, plan.moving)
             if promised < gain * best or (steps > 2 and best - 2.0 * promised > bar):
                 break
         else:
@@ -107,9 +116,10 @@ def fit_constants(
     for k in range(plan.count):
         program.value[plan.slots[k]] = plan.best[k]
     # The projected residual can flatter a formula whose terms cancel, so the answer is the plain one.
-    evaluate(program, rows.columns, 0, work.values, plan.moving)
-    _weighted_residual(work.residual, rows.target, work.values[program.length - 1], rows.weights)
-    error = dot(work.residual, work.residual) / rows.measured
+    evaluate(program, rows.columns, 0, work.values, values, plan.moving)
+    write_out(values, program.length - 1, program.length, work.values)
+    error = _weighted_residual(work.residual, rows.target, work.values[program.length - 1], rows.weights)
+    error /= rows.measured
     return error if error < math.inf else math.inf
 
 
@@ -119,11 +129,13 @@ def linearise(program: Record, rows: Rows, work: Workspace) -> int:
 
     Fills in each value and adjoint, a basis of what its constants can change, and the rest of the residual.
     """
-    plan = work.plans[0]
+    plan, values, adjoints = work.plans[0], new_operands(), new_operands()
     if not _make_plan(program, plan):
         return -1
-    _solve_linear_constants(program, rows, work, True)
-    _linearise(program, rows, work, plan.every)
+    _solve_linear_constants(program, rows, work, values, adjoints, True)
+    _linearise(program, rows, work, values, adjoints, plan.every)
+    write_out(values, 0, program.length, work.values)
+    write_out(adjoints, 0, program.length, work.adjoints)
     count: int = plan.count
     return count
 
@@ -133,12 +145,19 @@ def sensitivity_bits(program: Record, rows: Rows, work: Workspace) -> float:
     """The digits, in bits, that the constants just fitted need beyond the precision of the result itself.
 
     A frequency or the place of a narrow peak needs many. Constants that make up for each other need fewer.
-    One that has no effect has run off to make a step, and is dear.
+    One that has no effect has run off to make a step, and is dear. But each real step may have one as its
+    threshold, which n rows place to 1/n where they would place another constant to 1/sqrt(n).
     """
-    plan, bits = work.plans[0], 0.0
+    plan, bits, thresholds = work.plans[0], 0.0, 0
+    for i in range(program.length):
+        thresholds += program.code[i] in (_STEP, _SIGN)
     for k in range(linearise(program, rows, work)):
         effect = abs(program.value[plan.slots[k]]) * plan.triangle[k, k] / math.sqrt(rows.measured)
-        bits += math.log2(max(effect, 0.25)) if effect > 1e-14 else 12.0
+        if effect > 1e-14:
+            bits += math.log2(max(effect, 0.25))
+        else:
+            bits += 0.5 * math.log2(rows.measured) if thresholds > 0 else 12.0
+            thresholds -= 1
     return bits
 
 
@@ -172,29 +191,35 @@ def _make_plan(program: Record, plan: Record) -> bool:
 
 
 @subroutine
-def _solve_linear_constants(program: Record, rows: Rows, work: Workspace, first_time: bool) -> float:
+def _solve_linear_constants(
+    program: Record, rows: Rows, work: Workspace, values: Record, adjoints: Record, first_time: bool
+) -> float:
     """Evaluate with the linear constants at zero, solve for them, and return the mean square left."""
     plan = work.plans[0]
     for k in range(plan.linear):
         program.value[plan.slots[k]] = 0.0
-    evaluate(program, rows.columns, 0, work.values, plan.every if first_time else plan.moving)
-    _weighted_residual(work.residual, rows.target, work.values[program.length - 1], rows.weights)
+    evaluate(program, rows.columns, 0, work.values, values, plan.every if first_time else plan.moving)
+    squares = _weighted_residual(
+        work.residual, rows.target, operand(values, program.length - 1), rows.weights
+    )
     if plan.linear:
-        differentiate(program, work.values, rows.weights, work.adjoints, plan.spine)
-        _extend_basis(work, 0, plan.linear)
+        differentiate(program, values, rows.weights, work.adjoints, adjoints, plan.spine)
+        squares = _extend_basis(work, adjoints, 0, plan.linear)
         back_substitute(plan.triangle, 0, plan.linear, plan.shares)
         for k in range(plan.linear):
             program.value[plan.slots[k]] = plan.shares[k]
-    return dot(work.residual, work.residual) / rows.measured
+    return squares / rows.measured
 
 
 @subroutine
-def _linearise(program: Record, rows: Rows, work: Workspace, wanted: Record) -> float:
+def _linearise(
+    program: Record, rows: Rows, work: Workspace, values: Record, adjoints: Record, wanted: Record
+) -> float:
     """Add the other constants to the basis, and return the fall in mean square that a full step promises."""
     plan = work.plans[0]
-    evaluate(program, rows.columns, 0, work.values, plan.spine)
-    differentiate(program, work.values, rows.weights, work.adjoints, wanted)
-    _extend_basis(work, plan.linear, plan.count)
+    evaluate(program, rows.columns, 0, work.values, values, plan.spine)
+    differentiate(program, values, rows.weights, work.adjoints, adjoints, wanted)
+    _extend_basis(work, adjoints, plan.linear, plan.count)
     promised = 0.0
     for k in range(plan.linear, plan.count):
         promised += plan.shares[k] ** 2
@@ -202,18 +227,19 @@ def _linearise(program: Record, rows: Rows, work: Workspace, wanted: Record) -> 
 
 
 @subroutine
-def _extend_basis(work: Workspace, first: int, stop: int) -> None:
+def _extend_basis(work: Workspace, adjoints: Record, first: int, stop: int) -> float:
+    """Returns the square of the residual that is then left."""
     plan = work.plans[0]
     for k in range(first, stop):
-        _finite_part(work.basis[k], work.adjoints[plan.slots[k]])
         column, size = work.basis[k], 1.0
-        if not 1e-200 < dot(column, column) < 1e200:  # its squares are near the ends of float64's range
+        squares = _finite_part(column, operand(adjoints, plan.slots[k]))
+        if not 1e-200 < squares < 1e200:  # its squares are near the ends of float64's range
             size = _total_size(column)
             multiply(column, column, 1.0 / size)
         if orthonormalise(work.basis, k, plan.triangle, DEPENDENT):
             for earlier in range(k + 1):
                 plan.triangle[k, earlier] *= size
-    project_out(work.basis, first, stop, work.residual, plan.shares)
+    return project_out(work.basis, first, stop, work.residual, plan.shares)
 
 
 @subroutine

@@ -6,8 +6,9 @@ from typing import Any
 from eqscout.arrays import Floats, Record
 from eqscout.formula.operators import OPERATORS, Operator
 from eqscout.kernels.jit import subroutine
-from eqscout.kernels.loops import assign, switched
-from eqscout.kernels.program import ARITY
+from eqscout.kernels.loops import switched
+from eqscout.kernels.operands import operand, set_constant, set_multiple, set_row
+from eqscout.kernels.program import ADD, ARITY, MARK, MUL, NEG, SUB
 
 
 def _chain_rule(operator: Operator, side: int) -> Callable[..., Any]:
@@ -22,22 +23,38 @@ _accumulate = switched([*_RULES, lambda so_far, adjoint, a, b, value: so_far + a
 
 
 @subroutine
-def differentiate(program: Record, values: Floats, weights: Floats, adjoints: Floats, wanted: Any) -> None:
-    """Fill `adjoints[i]` with the weighted derivative of the result by instruction i, row by row.
+def differentiate(
+    program: Record, values: Record, weights: Floats, room: Floats, adjoints: Record, wanted: Any
+) -> None:
+    """Make operand i of `adjoints` the weighted derivative of the result by instruction i, row by row.
 
-    Whatever uses a `wanted` instruction must be wanted too.
+    `values` are the operands that `evaluate` gave. Whatever uses a `wanted` instruction must be wanted too.
     """
     last = program.length - 1
     for i in range(last):
-        if wanted[i]:
-            assign(adjoints[i], 0.0)
-    assign(adjoints[last], weights)
+        set_constant(adjoints, i, 0.0)
+    set_row(adjoints, last, weights)
     for i in range(last, 0, -1):
         if not wanted[i]:
             continue
         code, left, right = program.code[i], program.left[i], program.right[i]
         for side in range(ARITY[code]):
-            argument = right if side else left
-            if wanted[argument]:
-                into = adjoints[argument]
-                _accumulate(2 * code + side, into, into, adjoints[i], values[left], values[right], values[i])
+            argument, other = (right, left) if side else (left, right)
+            if not wanted[argument]:
+                continue
+            is_first = adjoints.stride[argument] == 0
+            if is_first and code in (ADD, SUB, NEG, MARK):
+                set_multiple(adjoints, argument, i, -1.0 if code == (SUB if side else NEG) else 1.0)
+            elif is_first and code == MUL and values.stride[other] == 0:
+                set_multiple(adjoints, argument, i, values.factor[other])
+            else:
+                _accumulate(
+                    2 * code + side,
+                    room[argument],
+                    operand(adjoints, argument),
+                    operand(adjoints, i),
+                    operand(values, left),
+                    operand(values, right),
+                    operand(values, i),
+                )
+                set_row(adjoints, argument, room[argument])

@@ -21,8 +21,8 @@ from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Full `fastmath` would delete the checks for NaN.
-_FLAGS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+# No `fastmath`: it deletes the checks for NaN, and even "contract" makes cached code round unlike fresh code.
+_FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _PATIENCE_SECONDS = 60
 _SOURCES = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (eqscout[\w.]*) import", re.MULTILINE)

@@ -17,10 +17,27 @@ _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Callable[["Lanes", "Lanes | float"], "Lanes"]:
     def method(self: "Lanes", other: "Lanes | float") -> "Lanes":
-        operands = (self.value, self.like(other).value)[:: -1 if reflected else 1]
-        return self._new(getattr(self.builder, instruction)(*operands, flags=("contract",)))
+        left, right = (self, self.like(other))[:: -1 if reflected else 1]
+        if instruction in ("fadd", "fsub") and (left.factors or right.factors):
+            return self._new(_fused(self.builder, left, right, instruction == "fsub"))
+        result = self._new(getattr(self.builder, instruction)(left.value, right.value))
+        result.factors = (left.value, right.value) if instruction == "fmul" else ()
+        return result
 
     return method
+
+
+def _fused(builder: Any, left: "Lanes", right: "Lanes", subtracts: bool) -> Any:
+    """A product and a sum in one instruction. Left to the compiler, the choice varies from copy to copy."""
+    if right.factors:
+        first, second = right.factors
+        operands = [builder.fneg(first) if subtracts else first, second, left.value]
+    else:
+        operands = [*left.factors, builder.fneg(right.value) if subtracts else right.value]
+    signature = ir.FunctionType(VECTOR, [VECTOR] * 3)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"llvm.fmuladd.v{WIDTH}f64"), operands
+    )
 
 
 def _bitwise(instruction: str) -> Callable[["Lanes", "Lanes | int"], "Lanes"]:
@@ -46,6 +63,8 @@ class Lanes:
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder = builder
         self.value = value
+        self.factors: tuple[Any, ...] = ()
+        """If it is a product."""
 
     __add__ = __radd__ = _arithmetic("fadd")
     __mul__ = __rmul__ = _arithmetic("fmul")

@@ -8,18 +8,31 @@ import math
 
 from eqscout.arrays import Floats
 from eqscout.kernels.jit import subroutine
-from eqscout.kernels.loops import dot, multiply, multiply_add
+from eqscout.kernels.loops import dot, multiply, stored_and_summed
 
 DEPENDENT = 1e-26
 """A column adds nothing if this share of its square, or less, is left beside the earlier ones."""
 
+_take_and_dot = stored_and_summed(
+    lambda row, unit, share, _: row - share * unit, lambda rest, *others: rest * others[-1]
+)
+_take_and_square = stored_and_summed(
+    lambda row, unit, share: row - share * unit, lambda rest, *_: rest * rest
+)
+
 
 @subroutine
-def project_out(basis: Floats, first: int, stop: int, vector: Floats, shares: Floats) -> None:
-    """Take from `vector` its part along each of `basis[first:stop]`, and note that part in `shares`."""
-    for k in range(first, stop):
-        shares[k] = dot(basis[k], vector)
-        multiply_add(vector, basis[k], -shares[k], vector)
+def project_out(basis: Floats, first: int, stop: int, vector: Floats, shares: Floats) -> float:
+    """Take from `vector` its part along each of `basis[first:stop]`, and note that part in `shares`.
+
+    Returns the square of what is left. The pass that takes one part away measures the next.
+    """
+    if first == stop:
+        return dot(vector, vector)
+    shares[first] = dot(basis[first], vector)
+    for k in range(first, stop - 1):
+        shares[k + 1] = _take_and_dot(vector, vector, basis[k], shares[k], basis[k + 1])
+    return _take_and_square(vector, vector, basis[stop - 1], shares[stop - 1])
 
 
 @subroutine
@@ -29,9 +42,9 @@ def orthonormalise(basis: Floats, index: int, triangle: Floats, dependent: float
     A row that adds nothing, or is not finite, is made zero, and the result is false.
     """
     vector = basis[index]
-    before = dot(vector, vector)
-    project_out(basis, 0, index, vector, triangle[index])
-    after = dot(vector, vector)
+    before = after = project_out(basis, 0, index, vector, triangle[index])
+    for k in range(index):
+        before += triangle[index, k] ** 2
     if after > dependent * before and 1e-290 < after < math.inf:
         triangle[index, index] = math.sqrt(after)
         multiply(vector, vector, 1.0 / triangle[index, index])

@@ -6,6 +6,7 @@ from eqscout.arrays import Floats, Record
 from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.loops import summed
+from eqscout.kernels.operands import new_operands, write_out
 from eqscout.kernels.program import CODES, DIV, MUL
 
 _INV, _SQUARE, _TAN = CODES["inv"], CODES["square"], CODES["tan"]
@@ -18,9 +19,10 @@ _branches = summed(lambda angle: (abs(angle) > math.pi / 2).choose(1, 0))
 @kernel
 def has_pole(program: Record, columns: Floats, values: Floats) -> bool:
     """Whether the result is not finite at one of the points, or a divisor changes its sign among them."""
-    width = values.shape[1]
+    width, operands = values.shape[1], new_operands()
     for start in range(0, columns.shape[1], width):
-        evaluate(program, columns, start, values, EVERY)
+        evaluate(program, columns, start, values, operands, EVERY)
+        write_out(operands, 0, program.length, values)
         if _not_finite(values[program.length - 1]):
             return True
         for i in range(program.length):

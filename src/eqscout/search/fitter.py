@@ -148,8 +148,8 @@ class Fitter:
         exact = matches and self.distinct_rows > 1 and is_convincing(bits)
         if not exact:
             bits = self.noisy_bits(structure, credited)
+            bits += sensitivity_bits(self.program, self.rows, self.work)  # which fills in every value
             bits += _STUNTED_WAVE_BITS * self._stunted_waves()
-            bits += sensitivity_bits(self.program, self.rows, self.work)
         if has_pole(self.program, *self._probes):
             bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
         unit_bits = self._unit_prices.bits(formula, structure.key) if self._unit_prices else 0.0

@@ -1,6 +1,7 @@
 """Compiled edits: put a template in the place of one instruction of a fitted program, and fit the result."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from eqscout.kernels.constants import Workspace, fit_constants
 from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.loops import dot, summed
+from eqscout.kernels.operands import Operand, new_operands, operand
 from eqscout.kernels.program import FIXED, FREE, MAX_LENGTH, VARIABLE, append
 from eqscout.kernels.rows import Rows
 
@@ -33,7 +35,7 @@ EDIT = np.dtype(
     ]
 )
 
-_weighted_dot = summed(lambda weight, a, b: (weight * a) * (weight * b))
+_weighted_dot: Callable[..., float] = summed(lambda weight, a, b: (weight * a) * (weight * b))
 
 
 @kernel
@@ -53,7 +55,7 @@ def try_edits(
 
     The last of `children`, and `places` (2, MAX_LENGTH), are room to work in.
     """
-    draft = children[len(children) - 1]
+    draft, operands = children[len(children) - 1], new_operands()
     for index in range(len(edits)):
         edit, child = edits[index], children[index]
         template = templates[edit.template]
@@ -70,9 +72,9 @@ def try_edits(
         result = _repeat_dependents(parent, edit.node, new, draft, places[0])
         _keep_used(draft, result, child, places[1])
         if level >= 0:
-            evaluate(child, rows.columns, 0, work.values, EVERY)
+            evaluate(child, rows.columns, 0, work.values, operands, EVERY)
             ratio = level_ratio(
-                fitted.adjoints[edit.node], fitted.values[edit.node], work.values[places[1, new]]
+                fitted.adjoints[edit.node], fitted.values[edit.node], operand(operands, places[1, new])
             )
             child.value[places[1, level]] = ratio
         errors[index] = math.sqrt(fit_constants(child, rows, work, 14, 0.01, edit.bar**2))
@@ -92,7 +94,7 @@ def summarise(program: Record, fitted: Workspace, summary: Floats) -> None:
 
 
 @subroutine
-def level_ratio(adjoint: Floats, old: Floats, new: Floats) -> float:
+def level_ratio(adjoint: Floats, old: Floats, new: Operand) -> float:
     """The multiple of `new` that changes the result least, in the place of `old`."""
     return _weighted_dot(adjoint, old, new) / _weighted_dot(adjoint, new, new)
 

@@ -15,6 +15,7 @@ from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.least_squares import back_substitute, orthonormalise, project_out
 from eqscout.kernels.loops import assign, dot, multiply, multiply_add, rowwise, summed
+from eqscout.kernels.operands import Operand, new_operands, operand
 from eqscout.kernels.program import FREE, HASHED, VARIABLE
 from eqscout.kernels.random import Generator, below, uniform
 from eqscout.search.auto.trees import (
@@ -104,26 +105,28 @@ def evolve(
 ) -> int:
     """Breed `broods` broods, and return how many candidates were scored."""
     candidate, spares, scored = habitat.trees[_CANDIDATE], habitat.trees[_SPARES], 0
-    residual = habitat.vectors[RESIDUAL]
+    residual, operands = habitat.vectors[RESIDUAL], new_operands()
     for _ in range(broods):
         last, is_new = _choose_parent(archive, habitat.members, habitat.trees, generator)
-        slot, bits, traits, constants = archive.fixed + last, 0.0, 0, 0
+        slot, bits, traits, constants, squares = archive.fixed + last, 0.0, 0, 0, 0.0
         for k in range(-last, BROOD):
             # The first passes put the trees that stay into the basis, and the others each try one new tree.
             index = last + min(k, 0)
             tree = candidate[index]
             if k == 0:
                 assign(residual, habitat.vectors[WEIGHTED_TARGET])
-                project_out(habitat.basis, 0, slot, residual, archive.shares)
+                squares = project_out(habitat.basis, 0, slot, residual, archive.shares)
             if k >= 0 and not _vary(archive, habitat.trees, last, is_new, grammar, generator):
                 continue
             for attempt in range(2):
                 decode(tree, program)
-                evaluate(program, habitat.columns, 0, habitat.values, EVERY)
+                evaluate(program, habitat.columns, 0, habitat.values, operands, EVERY)
                 row = below(generator, archive.measured)
-                if k < 0 or attempt or not balance(tree, program, habitat.values, row, spares[1], generator):
+                if k < 0 or attempt or not balance(tree, program, operands, row, spares[1], generator):
                     break
-            _set_column(archive, tree, habitat.values[tree.length - 1], habitat.vectors, habitat.basis, index)
+            _set_column(
+                archive, tree, operand(operands, tree.length - 1), habitat.vectors, habitat.basis, index
+            )
             more_bits, more_traits, more_constants = _describe(tree, grammar)
             if k < 0:
                 orthonormalise(habitat.basis, archive.fixed + index, archive.triangle, _DEPENDENT)
@@ -135,7 +138,7 @@ def evolve(
                 slot + 1 + constants + more_constants,
             )
             if (
-                _score(archive, _estimate(habitat.basis, slot, residual), bits + more_bits, unknowns)
+                _score(archive, _estimate(habitat.basis, slot, residual, squares), bits + more_bits, unknowns)
                 < archive.score[niche]
             ):
                 _offer(archive, habitat, last, niche, bits + more_bits, unknowns)
@@ -206,7 +209,7 @@ def _vary(
 
 @subroutine
 def _set_column(
-    archive: Record, tree: Record, value: Floats, vectors: Floats, basis: Floats, index: int
+    archive: Record, tree: Record, value: Operand, vectors: Floats, basis: Floats, index: int
 ) -> None:
     column = basis[archive.fixed + index]
     if tree.special and archive.logarithmic:
@@ -237,13 +240,12 @@ def _niche(bits: float, traits: int, last: int) -> int:
 
 
 @subroutine
-def _estimate(basis: Floats, slot: int, residual: Floats) -> float:
+def _estimate(basis: Floats, slot: int, residual: Floats, before: float) -> float:
     """The squared error that the column in `slot` would leave, from dot products alone."""
     column = basis[slot]
     whole = rest = dot(column, column)
     for k in range(slot):
         rest -= dot(basis[k], column) ** 2
-    before = dot(residual, residual)
     if not rest > 1e-14 * whole:
         return math.inf
     return before * (1.0 - 1e-15 * whole / rest) - dot(column, residual) ** 2 / rest

@@ -13,6 +13,7 @@ from eqscout.kernels.constants import Workspace
 from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.loops import dot, rowwise
+from eqscout.kernels.operands import new_operands, operand
 from eqscout.kernels.program import VARIABLE, append
 from eqscout.search.splicing import instantiate, level_ratio
 
@@ -53,6 +54,7 @@ def screen(
     Writes the share of the squared error that each shape would leave, and returns how many it wrote.
     """
     count, squares, change = 0, dot(fitted.residual, fitted.residual), values[len(values) - 1]
+    operands = new_operands()
     for index in range(len(probes)):
         probe, shape = probes[index], -1
         adjoint, old = fitted.adjoints[probe.node], fitted.values[probe.node]
@@ -71,14 +73,9 @@ def screen(
                 draft,
                 place,
             )
-            evaluate(draft, fitted.values, 0, values, EVERY)
-            _change(
-                change,
-                adjoint,
-                values[new],
-                level_ratio(adjoint, old, values[new]) if level >= 0 else 1.0,
-                old,
-            )
+            evaluate(draft, fitted.values, 0, values, operands, EVERY)
+            value = operand(operands, new)
+            _change(change, adjoint, value, level_ratio(adjoint, old, value) if level >= 0 else 1.0, old)
             left = _share_left(change, fitted.basis, constants, fitted.residual, squares, variant.stretch)
             if not left < math.inf or (variant.shape != shape and count == len(results)):
                 continue

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from eqscout.arrays import Floats, Record
+from eqscout.arrays import Record
 from eqscout.formula.operators import OPERATORS
 from eqscout.kernels.jit import kernel, subroutine
+from eqscout.kernels.operands import value_at
 from eqscout.kernels.program import ADD, ARITY, CODES, DIV, FIXED, FREE, LOG, MUL, SUB, VARIABLE, append
 from eqscout.kernels.random import Generator, below, normal, uniform
 
@@ -216,7 +217,7 @@ def _extend(
 
 @subroutine
 def balance(
-    tree: Record, program: Record, values: Floats, row: int, spare: Record, generator: Generator
+    tree: Record, program: Record, values: Record, row: int, spare: Record, generator: Generator
 ) -> bool:
     """Give a constant to one term of a sum, or to an argument, that is out of scale; now and then, to any.
 
@@ -225,9 +226,9 @@ def balance(
     for i in range(1, min(tree.length, MAX_TOKENS - 2)):
         code = tree.code[i]
         if code in (ADD, SUB):
-            ratio = abs(values[program.left[i], row] / values[i - 1, row])
+            ratio = abs(value_at(values, program.left[i], row) / value_at(values, i - 1, row))
         elif ARITY[code] == 1 and code != _SQUARE and code != _SQRT and code != _INV and code != LOG:
-            ratio = 1.0 / abs(values[i - 1, row])
+            ratio = 1.0 / abs(value_at(values, i - 1, row))
         else:
             continue
         scaled = tree.code[i - 1] == MUL and tree.code[i - 2] == FREE

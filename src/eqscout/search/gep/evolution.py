@@ -6,6 +6,7 @@ from eqscout.arrays import Floats, Ints, Record, Records
 from eqscout.kernels.evaluate import EVERY, evaluate
 from eqscout.kernels.jit import kernel, subroutine
 from eqscout.kernels.loops import summed
+from eqscout.kernels.operands import new_operands, operand
 from eqscout.kernels.random import Generator, below, uniform
 from eqscout.kernels.rows import Rows
 from eqscout.kernels.scoring import correlate
@@ -17,7 +18,7 @@ from eqscout.search.gep.selection import diversity, select
 from eqscout.search.gep.subexpressions import recall, remember
 from eqscout.search.gep.variation import mutate, randomise, recombine, transpose
 
-_squared_error = summed(lambda value, target, mask: (value - target) * (value - target) * mask)
+_squared_error = summed(lambda target, value, mask: (value - target) * (value - target) * mask)
 
 
 @kernel
@@ -53,7 +54,7 @@ def evolve(
                     progress.candidates += 1
                     recall(program, notes.fingerprints, kept, first_spare, notes.results)
                     if rules.linear_scaling:
-                        unexplained, score.scale, score.offset = correlate(program, rows, values)
+                        unexplained, score.scale, score.offset, _ = correlate(program, rows, values, math.inf)
                         score.fitness = math.sqrt(unexplained)
                     else:
                         score.fitness = _root_mean_square_error(program, rows, values)
@@ -118,6 +119,7 @@ def _breed(
 @subroutine
 def _root_mean_square_error(program: Record, rows: Rows, values: Floats) -> float:
     """The paper's fitness. Infinite unless the program is finite on every row."""
-    evaluate(program, rows.columns, 0, values, EVERY)
-    total = _squared_error(values[program.length - 1], rows.target, rows.weights)
+    operands = new_operands()
+    evaluate(program, rows.columns, 0, values, operands, EVERY)
+    total = _squared_error(rows.target, operand(operands, program.length - 1), rows.weights)
     return math.sqrt(total / rows.measured) if total < math.inf else math.inf

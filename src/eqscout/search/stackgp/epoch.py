@@ -12,7 +12,7 @@ from eqscout.kernels.jit import kernel
 from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.program import MAX_LENGTH, new_programs
 from eqscout.kernels.random import new_generator
-from eqscout.kernels.rows import make_rows
+from eqscout.kernels.rows import BLOCK, make_rows
 from eqscout.kernels.scoring import ROUNDING
 from eqscout.search.engine import State
 from eqscout.search.problem import Problem
@@ -30,6 +30,7 @@ from eqscout.search.team import Team, numbered_seed
 class Report(NamedTuple):
     generation: int
     candidates: int
+    tally: Ints
     models: Records
 
 
@@ -67,7 +68,10 @@ class IndependentRun:
             self._generator,
         )
         self._generation, self._candidates = stop, self._candidates + scored
-        return Report(stop, self._candidates, self._population.models[: self._alive].copy())
+        population = self._population
+        return Report(
+            stop, self._candidates, population.tally.copy(), population.models[: self._alive].copy()
+        )
 
 
 class Epoch:
@@ -86,6 +90,11 @@ class Epoch:
     @property
     def candidates(self) -> int:
         return sum(run.candidates for run in self.team.latest.values())
+
+    @property
+    def tally(self) -> Ints:
+        """Over all candidates, the sum of their sizes and of the rows that they were scored on."""
+        return sum((run.tally for run in self.team.latest.values()), np.zeros(2, np.int64))
 
     @property
     def spent(self) -> float:
@@ -125,11 +134,10 @@ class Epoch:
 
 
 def _sample(problem: Problem, seed: np.random.SeedSequence) -> Problem:
-    """The target's extremes are always kept, so that a target that varies still does."""
-    if problem.rows <= MOST_ROWS:
+    """Shuffled, since a hopeless model is judged by the first blocks alone."""
+    if problem.rows <= BLOCK:
         return problem
-    drawn = np.random.default_rng(seed).choice(problem.rows, MOST_ROWS - 2, replace=False)
-    return problem.take(np.union1d(drawn, [problem.target.argmin(), problem.target.argmax()]))
+    return problem.take(np.random.default_rng(seed).permutation(problem.sampled_rows(MOST_ROWS)))
 
 
 @kernel

@@ -33,6 +33,7 @@ def evolve(
     program, seen, scored = population.programs[0], population.seen, 0
     for generation in range(first, stop):
         clones, born = _breed(population, alive, seeds if generation == 0 else 0, rules[0], generator)
+        _set_bars(population.offspring[:clones], population.bars)
         alive = 0
         for index in range(born):
             model = population.offspring[index]
@@ -41,7 +42,10 @@ def evolve(
             if not is_new(seen, generation, model.fingerprint, 0):
                 continue
             if index >= clones:
-                model.error, model.scale, model.offset = correlate(program, rows, values)
+                bar = population.bars[model.complexity]
+                model.error, model.scale, model.offset, rows_scored = correlate(program, rows, values, bar)
+                population.tally[0] += model.complexity
+                population.tally[1] += rows_scored
                 scored += 1
             if model.error == math.inf:
                 continue
@@ -52,6 +56,17 @@ def evolve(
                 population.errors[alive], population.complexities[alive] = level, model.complexity
                 alive += 1
     return alive, scored
+
+
+@subroutine
+def _set_bars(elites: Records, bars: Floats) -> None:
+    """A model above its bar cannot reach the Pareto front, so an estimate of its error will do."""
+    for complexity in range(len(bars)):
+        bars[complexity] = math.inf
+    for index in range(len(elites)):
+        bars[elites[index].complexity] = min(bars[elites[index].complexity], elites[index].error)
+    for complexity in range(1, len(bars)):
+        bars[complexity] = min(bars[complexity], bars[complexity - 1])
 
 
 @subroutine

@@ -18,6 +18,8 @@ class Population(NamedTuple):
     offspring: Records  # (room + 1,): the last is a spare for mutations
     ranks: Ints  # (room,)
     least: Floats  # (MAX_LENGTH,), for `rank_fronts`
+    bars: Floats  # (MAX_LENGTH,): for each complexity, the least error of an elite that is no more complex
+    tally: Ints  # (2,): over all candidates, the sum of their complexities and of the rows scored
     winners: Ints  # of this generation's tournaments
     entrants: Ints  # (tournament size,)
     seen: Ints  # a hash table of this generation's models, whose length is a power of two
@@ -34,6 +36,8 @@ def new_population(size: int, tournament_size: int) -> Population:
         offspring=np.zeros(room + 1, MODEL),
         ranks=np.zeros(room, np.int64),
         least=np.zeros(MAX_LENGTH),
+        bars=np.zeros(MAX_LENGTH),
+        tally=np.zeros(2, np.int64),
         winners=np.zeros(size + tournament_size, np.int64),
         entrants=np.zeros(tournament_size, np.int64),
         seen=np.zeros(1 << (16 * size).bit_length(), np.int64),
