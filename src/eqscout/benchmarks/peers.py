@@ -5,14 +5,18 @@ import random
 import time
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from eqscout.arrays import Floats
+from eqscout.benchmarks.records import Figures, Score
 from eqscout.errors import InputError
 from eqscout.formula import Formula
+
+TIMES_PYOPERON = 2
 
 _MISSING_FROM_PYOPERON = {"inv", "neg", "asinh"}
 _STACKGP_NAMES = {"div": "protectDiv", "mul": "mult", "pow": "power", "square": "sqrd"}
@@ -21,12 +25,25 @@ _STACKGP_POPS_PER_OPERATOR = 6 / 9
 _UNLIMITED = 2**31 - 1
 
 
+class Rate(NamedTuple):
+    candidates: float
+    """For each second of CPU time."""
+    size: float
+    rows: float
+    """The means of a candidate's nodes, and of the rows that it is scored on."""
+
+
 def require_peers(modules: Sequence[str]) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
         raise InputError(
             f"This suite runs other tools beside eqscout, and cannot import {' or '.join(missing)}. "
             "Install them with `pip install '.[peers]'` in eqscout's source folder."
         )
+
+
+def beside_pyoperon(times: float, figures: Figures) -> Score:
+    passed = times >= TIMES_PYOPERON
+    return Score(passed, "fast enough" if passed else "too slow", {**figures, "times_pyoperon": times})
 
 
 def shared_with_pyoperon(operators: Sequence[str]) -> tuple[str, ...]:
@@ -50,16 +67,19 @@ def pyoperon_formula(
 
 def pyoperon_rate(
     inputs: pd.DataFrame, target: Floats, operators: Sequence[str], seconds: float, seed: int
-) -> float:
-    """Candidates a second without constant fitting, in the faster of its two algorithms."""
+) -> Rate:
+    """Without constant fitting, in the faster of its two algorithms. The size is that of its last brood."""
     rates = []
     for objectives in (["r2"], ["r2", "length"]):
-        regressor, elapsed = _run_pyoperon(
+        started = time.process_time()
+        regressor, _ = _run_pyoperon(
             inputs, target, operators, seconds, seed, objectives=objectives, optimizer_iterations=0
         )
+        elapsed, population = time.process_time() - started, regressor.population_size
+        size = fmean(each.Genotype.Length for each in regressor.individuals_[population:])
         # Its own count of evaluations stays at zero with two objectives. The first population counts too.
-        rates.append((regressor.stats_["generations"] + 1) * regressor.population_size / elapsed)
-    return float(max(rates))
+        rates.append(Rate((regressor.stats_["generations"] + 1) * population / elapsed, size, len(target)))
+    return max(rates)
 
 
 def stackgp_rate(
@@ -79,7 +99,7 @@ def stackgp_rate(
     # The package draws from the global generators.
     random.seed(seed)
     np.random.seed(seed)
-    started = time.perf_counter()
+    started = time.process_time()
     package.evolve(
         inputs.to_numpy().T,
         target,
@@ -90,7 +110,7 @@ def stackgp_rate(
         align=False,
         modelEvaluationMetrics=[counted_fitness, package.stackGPModelComplexity],
     )
-    return scored / (time.perf_counter() - started)
+    return scored / (time.process_time() - started)
 
 
 def _run_pyoperon(

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from eqscout.benchmarks import cores, gep_paper, measured, peers
+from eqscout.benchmarks.constants import constants_cases
 from eqscout.benchmarks.durability import durability_cases
+from eqscout.benchmarks.evaluator import evaluator_cases
 from eqscout.benchmarks.interfaces import interface_cases
 from eqscout.benchmarks.laws import Law, catalogue
 from eqscout.benchmarks.own_operator import own_operator_cases
@@ -23,6 +25,7 @@ from eqscout.search.stackgp import StackGP
 ABLATION_EQUATIONS = (1, 2, 3, 4, 10, 11, 12, 14, 15, 16, 23, 24, 32, 47, 60, 61)
 # Laws that StackGP does not solve in seconds, so that no search ends early. They have 9, 4 and 5 variables.
 SPEED_EQUATIONS = (5, 29, 44)
+SPEED_ROWS = (24, 1000, 100_000)
 # Problems of 200 rows that GEP does not solve exactly. The last has constants and more operators.
 GEP_SPEED_PROBLEMS = ("Nguyen-4", "Nguyen-7", "Korns-12")
 
@@ -247,5 +250,22 @@ SUITES = {
         _laws(race, "feynman", numbers=SPEED_EQUATIONS),
         speed_totals,
         lambda case, settings: peers.require_peers(["pyoperon", "sklearn", "StackGP"]),
+        compared={"rows": SPEED_ROWS},
+    ),
+    "evaluator": Suite(
+        "the evaluator alone, beside pyoperon's and beside the processor's peak (use --workers 1)",
+        Settings(rows=24),
+        evaluator_cases,
+        speed_totals,
+        lambda case, settings: peers.require_peers(["pyoperon"]),
+        compared={"rows": SPEED_ROWS},
+    ),
+    "constants": Suite(
+        "the constant fitter alone, beside pyoperon's Levenberg-Marquardt (use --workers 1)",
+        Settings(rows=24),
+        constants_cases,
+        speed_totals,
+        lambda case, settings: peers.require_peers(["pyoperon"]),
+        compared={"rows": SPEED_ROWS},
     ),
 }
