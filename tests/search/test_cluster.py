@@ -16,6 +16,8 @@ from sklearn.base import clone
 
 import eqscout
 from eqscout.benchmarks.loopback import loopback
+from eqscout.benchmarks.records import Case, Job, Score, Settings
+from eqscout.benchmarks.runner import run_jobs_on
 from eqscout.cli import main
 from eqscout.search.hosts import cluster as cluster_module
 
@@ -115,7 +117,7 @@ def test_bench_runs_on_the_workers(cluster, tmp_path, capsys):
     assert workers_used(cluster, before) == 2
 
 
-# The next two use up the cluster.
+# The next three use up the cluster.
 
 
 def test_a_worker_killed_in_mid_search_changes_nothing(cluster, noisy):
@@ -128,14 +130,31 @@ def test_a_worker_killed_in_mid_search_changes_nothing(cluster, noisy):
     assert len(cluster.client.nthreads()) == 1
 
 
-def test_the_search_goes_on_here_when_the_scheduler_and_every_worker_are_lost(cluster, noisy):
+def test_bench_tries_a_run_again_if_its_worker_dies(cluster):
+    doomed = cluster.add_worker()
+    cluster.workers.append(doomed)
+    cluster.client.wait_for_workers(2, timeout=60)
+    pid = doomed.pid
+
+    def trial(settings, seed):
+        if os.getpid() == pid:
+            os._exit(1)
+        return Score(True, "ran")
+
+    jobs = [Job(Case("case", trial, "part"), Settings(), seed) for seed in (0, 1)]
+    runs = list(run_jobs_on(cluster_module.Cluster(cluster.client), jobs, None))
+    assert sorted((run.seed, run.score.verdict) for run in runs) == [(0, "ran"), (1, "ran")]
+    assert doomed.wait() == 1
+
+
+def test_the_search_goes_on_here_when_the_scheduler_and_every_worker_are_lost(cluster, noisy, caplog):
     def kill(progress):
         for process in *cluster.workers, cluster.scheduler:
             process.kill()
 
     cluster.client.close()
-    with pytest.warns(UserWarning, match="no workers left"):
-        result = eqscout.fit(noisy, engine=SHORT, cluster=cluster.address, progress=kill)
+    result = eqscout.fit(noisy, engine=SHORT, cluster=cluster.address, progress=kill)
+    assert "no workers left" in caplog.text
     assert result.to_dict() == eqscout.fit(noisy, engine=SHORT, jobs=1).to_dict()
 
 

@@ -90,6 +90,20 @@ def test_a_time_limit_uses_every_core_and_idle_helpers_end(noisy, monkeypatch, w
     wait_until(lambda: not helpers_of())
 
 
+def test_a_search_by_the_clock_outlives_its_helper(noisy):
+    scored_since = []
+
+    def kill(progress):
+        if scored_since or (helpers_of() and progress.fraction > 0.3):
+            scored_since.append(progress.candidates)
+            for helper in helpers_of() * (len(scored_since) == 1):
+                helper.kill()
+
+    eqscout.fit(noisy, jobs=2, time_limit=2, progress=kill)
+    assert scored_since == sorted(scored_since)
+    assert scored_since[-1] > scored_since[0]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="It sends POSIX signals.")
 @pytest.mark.parametrize(("sent", "printed"), [("SIGINT", "interrupted\n"), ("SIGKILL", "")])
 def test_a_helper_ends_quietly_with_its_parent(sent, printed, tmp_path, wait_until):

@@ -3,15 +3,15 @@
 Where and when a step is taken has no effect on its report (see `team`), so all of this may go by the clock.
 """
 
+import logging
 import math
 import os
 import random
 import time
-import warnings
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -28,6 +28,7 @@ _ORDER_SECONDS_ON_A_CLUSTER = 0.3
 _ORDER_SECONDS_FOR_EACH_HOST = 0.02
 _SECONDS_TO_REPLY = 0.05
 _SECONDS_BETWEEN_LOOKS = 3.0
+_SECONDS_OF_SILENCE = 3.0
 _MOST_LOSSES = 3
 _MOST_STEPS_IN_AN_ORDER = 200
 
@@ -65,17 +66,23 @@ class Crew:
         self._next_look, self._turn = 0.0, random.Random().randrange(1 << 16)
         self._whereabouts = WeakKeyDictionary[Member[Any], _Whereabouts]()
         self._busy: dict[Future[Reply], Host | None] = {}
+        self._say_once = cache(logging.getLogger("eqscout").warning)
 
     def gather(self, team: Team[Any], clock: Clock, limit: float | None, spent: float) -> None:
         """Hold the team's next meeting. With no time `limit`, `spent` says how near its last one is."""
         expected = math.ceil(team.meetings / spent) if spent else 0
         last_step = max(expected, team.meetings + 1) if limit is None else math.inf
+        began = time.monotonic()
         while True:
             self._receive(team, clock, limit is not None)
             left = math.inf if limit is None else limit - clock.seconds()
             has_any = bool(team.latest) or any(member.unread for member in team.members)
             if left <= 0 and has_any:
                 return team.meet(last=True)
+            if self._cluster and not team.meetings and time.monotonic() > began + _SECONDS_OF_SILENCE:
+                self._say_once(
+                    "Waiting for the cluster's workers, which are busy or are compiling the search."
+                )
             self._place(team, limit is not None)
             has_stepped = self._dispatch(team, left, last_step)
             if team.is_ready:
@@ -113,7 +120,7 @@ class Crew:
         self._hosts = [*workers[first:], *workers[:first]]
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
         if not workers:
-            warnings.warn("The cluster has no workers left, so the search goes on here.", stacklevel=1)
+            self._say_once("The cluster has no workers left, so the search goes on here.")
 
     def _place(self, team: Team[Any], is_timed: bool) -> None:
         lanes = self._lanes(team)
