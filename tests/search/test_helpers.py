@@ -1,6 +1,7 @@
 """The processes that `auto` starts for its islands."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -114,5 +115,5 @@ def test_a_helper_ends_quietly_with_its_parent(sent, printed, tmp_path, wait_unt
         os.killpg(parent.pid, getattr(signal, sent))  # to the whole group, as a terminal does
         out, errors = parent.communicate()
     assert out == printed
-    assert "Traceback" not in errors
+    assert not re.search("Traceback|Fatal|Warning", errors)
     wait_until(lambda: is_gone(helper))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqscout.api import fit
+from eqscout.api import Progress, Result, fit
 from eqscout.benchmarks.loopback import loopback
 from eqscout.benchmarks.records import Case, Score, Settings
 from eqscout.errors import InputError
@@ -18,17 +18,14 @@ from eqscout.search.hosts.helpers import helpers
 TIMES_ON_TWO_CORES, TIMES_ON_TWO_WORKERS = 1.8, 1.6
 PROJECTED_WORKERS = 64
 _NOISE = 0.05  # so that no search ends early
-_WARM_UP_SECONDS = 1.5
+_WARM_UP_SECONDS, _SECONDS_UNDER_LOAD = 0.5, 5.0
 
 
 class _Timing(NamedTuple):
     seconds: float
-    answer: dict[str, Any]
     searching: float
-    """From the first meeting of the islands to the last."""
-    client_load: float
-    """This process's CPU seconds in each second of that."""
-    scheduler_load: float
+    """Until the last meeting of the islands. What follows is the tidying, on one core."""
+    answer: dict[str, Any]
 
 
 def core_cases() -> list[Case]:
@@ -52,6 +49,7 @@ def two_cores(settings: Settings, seed: int) -> Score:
     figures = {
         "seconds_on_one_core": one.seconds,
         "times_on_two_cores": one.seconds / later.seconds,
+        "times_before_the_tidying": one.searching / later.searching,
         "times_in_a_first_search": one.seconds / first.seconds,
     }
     is_fast = one.seconds / max(first.seconds, later.seconds) >= TIMES_ON_TWO_CORES
@@ -69,45 +67,55 @@ def two_workers(settings: Settings, seed: int) -> Score:
         for _ in range(2):
             cluster.add_worker()
         client.wait_for_workers(2, timeout=60)
-        search(cluster=client, time_limit=_WARM_UP_SECONDS)
         scheduler = psutil.Process(cluster.scheduler.pid)
-        two = _timed(partial(search, cluster=client), lambda: sum(scheduler.cpu_times()[:2]))
+        client_load, scheduler_load = _loads(partial(search, cluster=client), scheduler)
+        two = _timed(partial(search, cluster=client))
     # The client and the scheduler are one Python process each, so the busier is full at this many workers.
-    most_workers = 2 / max(two.client_load, two.scheduler_load)
+    most_workers = 2 / max(client_load, scheduler_load)
     efficiency = min(one.searching / two.searching / 2, 1.0)
     figures = {
         "seconds_on_one_core": one.seconds,
         "times_on_two_workers": one.seconds / two.seconds,
-        "client_percent_of_a_core_for_each_worker": 100 * two.client_load / 2,
-        "scheduler_percent_of_a_core_for_each_worker": 100 * two.scheduler_load / 2,
+        "client_percent_of_a_core_for_each_worker": 100 * client_load / 2,
+        "scheduler_percent_of_a_core_for_each_worker": 100 * scheduler_load / 2,
         f"projected_times_on_{PROJECTED_WORKERS}_workers": efficiency * min(PROJECTED_WORKERS, most_workers),
     }
     return _score(figures, one.seconds / two.seconds >= TIMES_ON_TWO_WORKERS, one.answer == two.answer)
 
 
-def _search(settings: Settings, seed: int) -> Callable[..., Any]:
+def _search(settings: Settings, seed: int) -> Callable[..., Result]:
     """A whole `fit`, with the engine's default budget, warmed up on one core."""
     assert settings.rows is not None
     generator = np.random.default_rng(seed)
     a, b, c = generator.uniform(1, 3, (3, settings.rows))
     target = (a * np.exp(-0.7 * b) + c / (a + 1.3)) * generator.normal(1, _NOISE, settings.rows)
     search = partial(fit, {"a": a, "b": b, "c": c, "y": target}, engine=settings.engine, seed=seed)
-    search(jobs=1, time_limit=_WARM_UP_SECONDS / 3)
+    search(jobs=1, time_limit=_WARM_UP_SECONDS)
     return search
 
 
-def _timed(search: Callable[..., Any], scheduler_seconds: Callable[[], float] = lambda: 0.0) -> _Timing:
+def _timed(search: Callable[..., Result]) -> _Timing:
+    started, ends = time.perf_counter(), []
+
+    def mark(progress: Progress) -> None:
+        if progress.fraction >= 1:
+            ends.append(time.perf_counter())
+
+    result = search(progress=mark)
+    return _Timing(time.perf_counter() - started, ends[0] - started, result.to_dict())
+
+
+def _loads(search: Callable[..., Result], scheduler: Any) -> list[float]:
+    """The shares of a core that the client and the scheduler take, well into a search by the clock."""
     marks: list[tuple[float, float, float]] = []
 
-    def mark(progress: Any) -> None:
-        if not marks or (progress.fraction >= 1 and len(marks) == 1):
-            marks.append((time.perf_counter(), time.process_time(), scheduler_seconds()))
+    def mark(progress: Progress) -> None:
+        if len(marks) < 2 and progress.fraction >= (0.4, 1)[len(marks)]:
+            marks.append((time.perf_counter(), time.process_time(), sum(scheduler.cpu_times()[:2])))
 
-    started = time.perf_counter()
-    result = search(progress=mark)
-    seconds = time.perf_counter() - started
-    searching, client, scheduler = np.subtract(marks[1], marks[0]).tolist()
-    return _Timing(seconds, result.to_dict(), searching, client / searching, scheduler / searching)
+    search(time_limit=_SECONDS_UNDER_LOAD, progress=mark)
+    seconds, *used = np.subtract(marks[1], marks[0]).tolist()
+    return [each / seconds for each in used]
 
 
 def _score(figures: dict[str, float], is_fast: bool, agrees: bool) -> Score:

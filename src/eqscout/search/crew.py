@@ -212,9 +212,7 @@ class Crew:
         place.away, place.losses = None, place.losses + 1
         place.stays = place.losses >= _MOST_LOSSES
         if is_timed and not place.here:
-            team.members.remove(member)
-            team.recruit()
-            self._whereabouts[team.members[-1]] = self._whereabouts.pop(member)
+            self._whereabouts[team.replace(member)] = self._whereabouts.pop(member)
 
 
 def _order(team: Team[Any], member: Member[Any], copy: _Copy, end: int, seconds: float) -> Order:

@@ -56,7 +56,8 @@ class Team(Generic[Report]):
         """The last report of each island, by its number."""
         self.fresh: list[Report] = []
         """The reports that came to the last meeting."""
-        self._is_final, self.meetings, self._recruited = is_final, 0, 0
+        self.meetings = 0
+        self._is_final, self._replaced = is_final, list[Member[Report]]()
         for _ in range(size):
             self.recruit()
 
@@ -75,9 +76,15 @@ class Team(Generic[Report]):
             return _LONGEST_LEAD
         return min(1 + self.meetings // _MEETINGS_FOR_A_STEP_OF_LEAD, _LONGEST_LEAD)
 
-    def recruit(self) -> None:
-        self.members.append(Member(self._recruited))
-        self._recruited += 1
+    def recruit(self) -> Member[Report]:
+        self.members.append(Member(len(self.members) + len(self._replaced)))
+        return self.members[-1]
+
+    def replace(self, member: Member[Report]) -> Member[Report]:
+        """What it has reported still comes to the next meeting."""
+        self.members.remove(member)
+        self._replaced.append(member)
+        return self.recruit()
 
     def tell(self) -> None:
         """Give the present news to each step that the lead now allows."""
@@ -88,8 +95,9 @@ class Team(Generic[Report]):
     def meet(self, last: bool) -> None:
         """The `last` meeting before a time limit takes every report that there is."""
         self.meetings, self.fresh = self.meetings + 1, []
-        due = [(member, 1) for member in self._awaited()] if not last else []
-        due += [(member, len(member.unread)) for member in self.members[0 if last else self.size :]]
+        others = [*self.members[0 if last else self.size :], *self._replaced]
+        due = [] if last else [(member, 1) for member in self._awaited()]
+        due += [(member, len(member.unread)) for member in others]
         for member, count in due:
             for _ in range(count):
                 self.latest[member.number] = member.unread.popleft()
