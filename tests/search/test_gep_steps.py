@@ -85,7 +85,7 @@ def test_a_chromosome_expresses_its_karva_tree():
 
 def test_remembered_scores_equal_fresh_ones():
     island = island_of(space_partition=True, adf=True, linear_scaling=False, generations=300)
-    island.advance()
+    island.advance(None)
     kept = island.partition.best[np.isfinite(island.partition.best["fitness"])]
     rules = new_rules(GEP(adf=True), PROBLEM)[0]
     gaps = predict(programs_of(kept, rules), INPUTS) - PROBLEM.target
@@ -164,17 +164,17 @@ def test_each_individual_is_filed_under_its_one_prefix(mixed):
 def test_the_population_starts_in_one_subspace_and_jumps_as_a_whole():
     island = island_of(space_partition=True, mutation_rate=0, generations=1)
     for generation in range(1, 6):
-        island.advance()
+        island.advance(None)
         assert len(np.unique(island.population.brood["chromosome"][:100, :3], axis=0)) == 1
         assert np.count_nonzero(island.partition.visits) == generation
 
 
 def test_subspace_selection_switches_once_most_subspaces_are_well_visited():
     island = island_of(space_partition=True, linear_scaling=False, subspaces=50, generations=20)
-    island.advance()
+    island.advance(None)
     assert not island.population.progress["greedy"]
     for _ in range(30):
-        island.advance()
+        island.advance(None)
     assert island.population.progress["greedy"]
 
 
