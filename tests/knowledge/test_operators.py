@@ -165,3 +165,9 @@ def test_an_own_operator_in_the_wrong_place_is_refused(fit, table_of):
         fit(table, operators=["add", peak])
     with pytest.raises(InputError, match="'stackgp' cannot use own_operators"):
         fit(table, engine="stackgp", own_operators=peak)
+
+
+def test_an_offset_moves_into_the_argument_that_takes_it_and_a_width_is_positive(fit, table_of):
+    table = table_of("4.3/(1 + ((x - 2.2)/0.3)**2)", x=(0, 3))
+    result = fit(table, own_operators=peak, guesses="4.3*peak(x - 2, 1/5, -0.3)")
+    assert dict(result.notes())["In short"] == "4.3*peak(x, 2.2, 0.3)"

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from eqscout.formula.calls import is_packed, packed, scale_partners, unpacked
+from eqscout.formula.calls import is_packed, packed, scale_partners, signless_places, unpacked
 from eqscout.formula.definitions import definition_of, is_defined
 from eqscout.formula.numbers import without_rounding_error
 from eqscout.formula.operators import OPERATORS
@@ -232,6 +232,11 @@ def applied(name: str, arguments: list[Sum]) -> Sum:
         if not math.isfinite(value := float(predict(definition.body, definition.parameters, values)[0])):
             raise ValueError(f"{definition.name} has no value there")
         return constant(value)
+    elif signless := signless_places(name):
+        arguments = [
+            constant(abs(constant_part(a))) if place in signless and is_constant(a) else a
+            for place, a in enumerate(arguments)
+        ]
     return atom((name, packed(arguments)))
 
 

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eqscout.formula.definitions import definition_of
+from eqscout.formula.nodes import Call, Integer, Node, Variable
+from eqscout.formula.operators import OPERATORS
 from eqscout.formula.prediction import predict
 
 if TYPE_CHECKING:
@@ -31,6 +33,29 @@ def is_packed(inside: "Sum") -> bool:
 
 def unpacked(inside: "Sum") -> list["Sum"]:
     return [product[0][0][1] for product, _ in inside]
+
+
+@lru_cache(maxsize=64)
+def signless_places(key: str) -> tuple[int, ...]:
+    """The arguments of a user's operator whose sign makes no difference, such as the width of a peak."""
+    operator = definition_of(key)
+    return tuple(at for at, name in enumerate(operator.parameters) if _parity(operator.body, name) == 1)
+
+
+def _parity(node: Node, name: str) -> int:
+    """1 if it is plainly even in the variable, -1 if it is plainly odd, and else 0."""
+    if not isinstance(node, Call):
+        return -1 if node == Variable(name) else 1
+    parities = [_parity(argument, name) for argument in node.arguments]
+    first, last = parities[0], parities[-1]
+    match node:
+        case Call("mul" | "div" | "square", _):
+            return first * last
+        case Call("add" | "sub" | "neg" | "inv", _):
+            return first if first == last else 0
+        case Call("pow", (_, Integer(exponent))):
+            return first if exponent % 2 else abs(first)
+    return OPERATORS[node.operator].parity if parities == [-1] else int(first == last == 1)
 
 
 @lru_cache(maxsize=64)
