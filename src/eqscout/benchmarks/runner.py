@@ -74,7 +74,7 @@ def run_jobs_on(cluster: Cluster, jobs: Sequence[Job], most: int | None) -> Iter
         for worker in idle[: len(waiting) if most is None else min(len(waiting), most - len(busy))]:
             job = waiting.popleft()
             tries[job] += 1
-            running[in_background(partial(worker.call, partial(_work, job)), daemon=True)] = (worker, job)
+            running[in_background(partial(worker.call, partial(_work, job)))] = (worker, job)
         for future in wait(running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
             _, job = running.pop(future)
             try:

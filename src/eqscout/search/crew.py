@@ -9,7 +9,7 @@ import os
 import random
 import time
 from collections import Counter
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -31,6 +31,7 @@ _SECONDS_BETWEEN_LOOKS = 3.0
 _SECONDS_OF_SILENCE = 3.0
 _MOST_LOSSES = 3
 _MOST_STEPS_IN_AN_ORDER = 200
+_COMPILED: set[object] = set()
 
 
 @dataclass(eq=False)
@@ -66,6 +67,7 @@ class Crew:
         self._next_look, self._turn = 0.0, random.Random().randrange(1 << 16)
         self._whereabouts = WeakKeyDictionary[Member[Any], _Whereabouts]()
         self._busy: dict[Future[Reply], Host | None] = {}
+        self._threads = ThreadPoolExecutor(self._cores)
         self._say_once = cache(logging.getLogger("eqscout").warning)
 
     def gather(self, team: Team[Any], clock: Clock, limit: float | None, spent: float) -> None:
@@ -155,12 +157,13 @@ class Crew:
         idle = [(member, copy) for member, copy in copies if not copy.reply and copy.steps < ends[member]]
         idle.sort(key=lambda pair: (bool(self._whereabouts[pair[0]].away), pair[1].steps))
         is_alone = not (self._busy or any(place.away for _, place in places))
-        # The first step compiles what is needed, on the thread where Ctrl-C can stop it.
-        if is_alone and (team.in_python or self._cores == 1 or not self.steps):
+        # An engine's first step compiles what it needs, on the thread where Ctrl-C can stop it.
+        if is_alone and (team.in_python or self._cores == 1 or team.recipe.func not in _COMPILED):
             if team.is_ready:
                 return False
             member, copy = next(pair for pair in idle if not pair[0].unread)
             self._accept(member, copy, copy.seat(_order(team, member, copy, ends[member], 0.0)))
+            _COMPILED.add(team.recipe.func)
             return True
         taken = Counter(self._busy.values())
         for member, copy in idle:
@@ -169,8 +172,7 @@ class Crew:
                 taken[copy.host] += 1
                 seconds = min(self._order_seconds, left - _SECONDS_TO_REPLY) if copy.host else 0.0
                 obey = partial(copy.seat, _order(team, member, copy, ends[member], seconds))
-                # Python may exit while a thread waits for another process, but not while one is in a kernel.
-                copy.reply = in_background(obey, daemon=copy.host is not None)
+                copy.reply = in_background(obey) if copy.host else self._threads.submit(obey)
                 self._busy[copy.reply] = copy.host
         return False
 

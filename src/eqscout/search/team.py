@@ -7,6 +7,7 @@ built anywhere, work ahead of the others, or be built again after a loss, and it
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -38,7 +39,7 @@ class Team(Generic[Report]):
 
     def __init__(
         self,
-        recipe: Callable[[int], Island[Report]],
+        recipe: "partial[Island[Report]]",
         size: int,
         news: Any = None,
         in_python: bool = False,

@@ -1,10 +1,12 @@
 """One population and its subspaces, as Python sees them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from eqscout.arrays import Floats, Records
+from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.program import MAX_LENGTH
 from eqscout.kernels.random import new_generator
 from eqscout.kernels.rows import Rows, aligned_zeros
@@ -15,6 +17,7 @@ from eqscout.search.gep.population import new_population
 from eqscout.search.gep.settings import GEP
 from eqscout.search.gep.subexpressions import with_spare_columns
 
+POOL = 400
 # The unit of work is one member of the population on one row. Breeding costs as much as this many rows do.
 _BREEDING = 80
 _WORK_OF_A_STEP = 4e6
@@ -26,7 +29,7 @@ class Report(NamedTuple):
     least_fitness: Floats
     """For each size."""
     kept: Records
-    """The front, the survivors and the best of each subspace."""
+    """The best of its front, its survivors and its subspaces."""
 
 
 class GEPIsland:
@@ -51,7 +54,7 @@ class GEPIsland:
     def advance(self, news: None) -> Report:
         self.step(0.0)
         groups = self.population.front, self.population.survivors, self.partition.best
-        kept = np.concatenate([group[np.isfinite(group["fitness"])] for group in groups], dtype=INDIVIDUAL)
+        kept = nearest_the_front(groups, max(POOL, len(self.population.survivors)))
         return Report(self.generation, self.candidates, self.population.front["fitness"].copy(), kept)
 
     def step(self, goal: float) -> Floats:
@@ -69,3 +72,12 @@ class GEPIsland:
             self._generator,
         )
         return history[:done]
+
+
+def nearest_the_front(groups: Iterable[Records], count: int) -> Records:
+    """Distinct individuals, by Pareto rank and then by fitness."""
+    living = (group[np.isfinite(group["fitness"])] for group in groups)
+    kept = np.concatenate([np.zeros(0, INDIVIDUAL), *living], dtype=INDIVIDUAL)
+    distinct = np.unique(kept["fingerprint"], return_index=True)[1]
+    fitness, sizes = kept["fitness"][distinct], kept["size"][distinct]
+    return kept[distinct[np.lexsort((fitness, pareto_ranks(fitness, sizes)))[:count]]]

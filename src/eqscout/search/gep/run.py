@@ -5,12 +5,10 @@ from functools import partial
 import numpy as np
 
 from eqscout.arrays import Floats, Records
-from eqscout.kernels.pareto import pareto_ranks
 from eqscout.kernels.rows import make_rows
 from eqscout.search.engine import State
-from eqscout.search.gep.chromosome import INDIVIDUAL
 from eqscout.search.gep.expression import programs_of
-from eqscout.search.gep.island import GEPIsland
+from eqscout.search.gep.island import POOL, GEPIsland, nearest_the_front
 from eqscout.search.gep.rules import new_rules
 from eqscout.search.gep.settings import GEP
 from eqscout.search.gep.warm_start import seeds_of, state_of
@@ -20,7 +18,6 @@ from eqscout.search.team import Team, numbered_seed
 
 MOST_ROWS = 512
 """A longer table is searched on this many of its rows."""
-_POOL = 400
 
 
 class GEPRun:
@@ -51,7 +48,7 @@ class GEPRun:
         return self._early_end.is_due(self._generation, np.flatnonzero(fitness <= self._rules["exact"]))
 
     def programs(self) -> Records:
-        individuals = self._nearest_the_front(_POOL)
+        individuals = self._nearest_the_front(POOL)
         programs = programs_of(individuals, self._rules[0])
         if self._settings.linear_scaling:
             self._target.align(programs, individuals["scale"], individuals["offset"])
@@ -65,11 +62,7 @@ class GEPRun:
         return max((island.generation for island in self.team.latest.values()), default=0)
 
     def _nearest_the_front(self, count: int) -> Records:
-        """Distinct individuals from all that the islands have kept, by Pareto rank and then by fitness."""
-        groups = [island.kept for island in self.team.latest.values()]
-        kept = np.concatenate([np.zeros(0, INDIVIDUAL), *groups], dtype=INDIVIDUAL)
-        kept = kept[np.unique(kept["fingerprint"], return_index=True)[1]]
-        return kept[np.lexsort((kept["fitness"], pareto_ranks(kept["fitness"], kept["size"])))[:count]]
+        return nearest_the_front([island.kept for island in self.team.latest.values()], count)
 
 
 def _island(

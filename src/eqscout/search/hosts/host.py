@@ -73,7 +73,7 @@ def timed(resident: Resident, order: Order) -> Reply:
         return resident(order)._replace(compiling=clock.compiling)
 
 
-def in_background(call: Callable[[], Answer], daemon: bool) -> Future[Answer]:
+def in_background(call: Callable[[], Answer]) -> Future[Answer]:
     """A thread pool would not let Python exit, after Ctrl-C, until a distant worker had answered."""
     future = Future[Answer]()
 
@@ -83,5 +83,5 @@ def in_background(call: Callable[[], Answer], daemon: bool) -> Future[Answer]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=daemon).start()
+    threading.Thread(target=run, daemon=True).start()
     return future
