@@ -83,7 +83,7 @@ def two_workers(settings: Settings, seed: int) -> Score:
     return _score(figures, one.seconds / two.seconds >= TIMES_ON_TWO_WORKERS, one.answer == two.answer)
 
 
-def _search(settings: Settings, seed: int) -> Callable[..., Result]:
+def _search(settings: Settings, seed: int) -> Callable[..., Any]:
     """A whole `fit`, with the engine's default budget, warmed up on one core."""
     assert settings.rows is not None
     generator = np.random.default_rng(seed)
