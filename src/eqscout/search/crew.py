@@ -158,12 +158,12 @@ class Crew:
         idle.sort(key=lambda pair: (bool(self._whereabouts[pair[0]].away), pair[1].steps))
         is_alone = not (self._busy or any(place.away for _, place in places))
         # An engine's first step compiles what it needs, on the thread where Ctrl-C can stop it.
-        if is_alone and (team.in_python or self._cores == 1 or team.recipe.func not in _COMPILED):
+        if is_alone and (team.in_python or self._cores == 1 or team.kind not in _COMPILED):
             if team.is_ready:
                 return False
             member, copy = next(pair for pair in idle if not pair[0].unread)
             self._accept(member, copy, copy.seat(_order(team, member, copy, ends[member], 0.0)))
-            _COMPILED.add(team.recipe.func)
+            _COMPILED.add(team.kind)
             return True
         taken = Counter(self._busy.values())
         for member, copy in idle:

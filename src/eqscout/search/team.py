@@ -7,7 +7,6 @@ built anywhere, work ahead of the others, or be built again after a loss, and it
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -39,7 +38,7 @@ class Team(Generic[Report]):
 
     def __init__(
         self,
-        recipe: "partial[Island[Report]]",
+        recipe: Callable[[int], Island[Report]],
         size: int,
         news: Any = None,
         in_python: bool = False,
@@ -52,6 +51,8 @@ class Team(Generic[Report]):
         whose report `is_final`.
         """
         self.recipe, self.size, self.news, self.in_python = recipe, size, news, in_python
+        self.kind = getattr(recipe, "func", recipe)
+        """The same for teams that run the same compiled code."""
         self.members: list[Member[Report]] = []
         self.latest: dict[int, Report] = {}
         """The last report of each island, by its number."""

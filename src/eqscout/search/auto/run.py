@@ -13,13 +13,13 @@ from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
 from eqscout.search.auto.ending import second_thoughts
 from eqscout.search.auto.findings import Findings
-from eqscout.search.auto.island import AutoIsland, News, Report
+from eqscout.search.auto.island import AutoIsland, News
 from eqscout.search.columns import Columns
 from eqscout.search.engine import State
 from eqscout.search.fitter import Candidate, Fitter, likeliest_noise
 from eqscout.search.noise import noise_shapes
 from eqscout.search.problem import Problem
-from eqscout.search.team import Island, Team
+from eqscout.search.team import Team
 from eqscout.search.translation import programs_of, sum_of
 
 _STATE_VERSION = 2
@@ -39,7 +39,7 @@ class AutoRun:
         known = warm[:_ADOPTED] if problem.focus.is_noisy else []
         adopted = [list(filter(None, map(fitter.settle, known))) for fitter in self._fitters]
         self._findings = [Findings(candidates) for candidates in adopted]
-        recipe: partial[Island[Report]] = partial(AutoIsland, searched, seed.spawn(islands)[0], warm, adopted)
+        recipe = partial(AutoIsland, searched, seed.spawn(islands)[0], warm, adopted)
         self.team = Team(recipe, islands, News([], None), in_python=True, is_final=attrgetter("is_final"))
         self._best: Candidate | None = None
         self._finish_at = np.inf
