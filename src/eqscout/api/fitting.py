@@ -6,14 +6,14 @@ import time
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eqscout.api.columns import Names, Selection, Table, names_several, selections
 from eqscout.api.weights import merged_rows
-from eqscout.arrays import Ints
+from eqscout.arrays import Floats, Ints
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
 from eqscout.campaign.recipe import FOR_EACH_ROW, Recipe
@@ -36,6 +36,7 @@ from eqscout.search.units.declared import Units
 from eqscout.tables.names import required_name
 
 _LEAST_SECONDS = 0.2
+_COPIED_ROWS = 4096
 
 
 @overload
@@ -192,21 +193,23 @@ def _searched(
     return result
 
 
-def _problem(selection: Selection, settings: Settings, seconds: float | None) -> tuple[Ints, Problem]:
-    """Of the rows that have weight, those that there is time for, and their places among them."""
-    names, weights, bars = selection.names, selection.weights, selection.error_bars
-    count = len(selection.points) if weights is None else np.count_nonzero(weights)
-    places = spaced_rows(count, count if seconds is None else affordable_rows(len(names), seconds))
-    rows = places if weights is None else np.flatnonzero(weights)[places]
-    fitted_rows = sample_size(len(names), seconds)
-    # Sweeps over a long table go column by column.
-    inputs = np.empty((len(rows), len(names)), order="F" if len(rows) > fitted_rows else "C")
-    for place, name in enumerate(names):
-        inputs[:, place] = selection.points[name].to_numpy()[rows]
+def _problem(selection: Selection, settings: Settings, seconds: float | None) -> tuple[Ints | None, Problem]:
+    """Of the rows that have weight, those that there is time for. Unless that is all, their places too."""
+    points, names, weights, bars = selection.points, selection.names, selection.weights, selection.error_bars
+    count = len(points) if weights is None else int(np.count_nonzero(weights))
+    most = count if seconds is None else affordable_rows(len(names), seconds)
+    places = spaced_rows(count, most) if most < count else None
+    rows: Ints | slice = slice(None) if places is None else places
+    if count < len(points):
+        rows = np.flatnonzero(np.asarray(weights))[rows]
+    target, fitted_rows = points[selection.target].to_numpy()[rows], sample_size(len(names), seconds)
+    columns = [points[name].to_numpy() for name in names]
+    # A long table is swept column by column.
+    inputs = _stacked(columns, np.arange(len(points))[rows], "F" if len(target) > fitted_rows else "C")
     return places, Problem(
         names,
         inputs,
-        selection.points[selection.target].to_numpy()[rows],
+        np.ascontiguousarray(target),
         settings.operators,
         None if bars is None else bars[rows],
         knowledge=settings.knowledge,
@@ -214,6 +217,15 @@ def _problem(selection: Selection, settings: Settings, seconds: float | None) ->
         units=Units.of(settings.knowledge.units, names, selection.target),
         fitted_rows=fitted_rows,
     )
+
+
+def _stacked(columns: list[Floats], rows: Ints, order: Literal["C", "F"]) -> Floats:
+    """A few rows at a time, which is quick however the columns lie in memory."""
+    inputs = np.empty((len(rows), len(columns)), order=order)
+    for span in (slice(start, start + _COPIED_ROWS) for start in range(0, len(rows), _COPIED_ROWS)):
+        for place, column in enumerate(columns):
+            inputs[span, place] = column[rows[span]]
+    return inputs
 
 
 def _left_for_the_search(limit: float, spent: float, problem: Problem) -> float:

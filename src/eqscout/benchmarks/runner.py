@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 import time
 from collections import Counter, deque
@@ -17,7 +16,7 @@ from multiprocessing import get_context
 from eqscout.benchmarks.laws import Law, Range
 from eqscout.benchmarks.records import Job, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
-from eqscout.benchmarks.worker import prepare_worker
+from eqscout.benchmarks.worker import peak_megabytes, prepare_worker
 from eqscout.formula import Formula
 from eqscout.search.hosts.cluster import Cluster, Worker
 from eqscout.search.hosts.helpers import ONE_THREAD
@@ -26,7 +25,6 @@ from eqscout.search.registry import resolve_engine
 
 _TRIES_ON_A_CLUSTER = 2
 _SECONDS_BETWEEN_LOOKS = 2.0
-_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def compile_kernels(jobs: Sequence[Job]) -> float:
@@ -94,19 +92,11 @@ def _work(job: Job) -> Run:
             score = job.case.trial(job.settings, job.seed)
     except Exception as error:
         return _crash(job, " ".join(f"{type(error).__name__}: {error}".split()))
-    return Run(*job, score, _peak_megabytes())
+    return Run(*job, score, peak_megabytes())
 
 
 def _crash(job: Job, cause: str) -> Run:
     return Run(*job, Score(False, f"crashed ({cause})"), crashed=True)
-
-
-def _peak_megabytes() -> float | None:
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / 1e6
 
 
 def _start_worker() -> ProcessPoolExecutor:

@@ -16,6 +16,7 @@ from eqscout.benchmarks.records import Case, Figures, Run, Score, Settings
 from eqscout.benchmarks.recovery import find_law
 from eqscout.benchmarks.reporting import reporting_cases
 from eqscout.benchmarks.reports.totals import gep_totals, law_totals, pass_totals, speed_totals
+from eqscout.benchmarks.scale import scale_cases
 from eqscout.benchmarks.speed import check_geppy_race, race, race_geppy
 from eqscout.benchmarks.start_up import start_up_cases
 from eqscout.benchmarks.time_to_answer import answer_totals, race_to_the_law
@@ -204,6 +205,12 @@ SUITES = {
         "the estimator beside fit, the reader beside pandas, and predict beside NumPy (use --workers 1)",
         Settings(),
         interface_cases,
+        pass_totals,
+    ),
+    "scale": Suite(
+        "time and memory from 3 rows to 5 million, and from 1 column to 100 (use --workers 1)",
+        Settings(),
+        scale_cases,
         pass_totals,
     ),
     "report": Suite(

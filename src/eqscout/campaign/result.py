@@ -22,7 +22,7 @@ from eqscout.search.checkpoint import Checkpoint
 from eqscout.search.estimate import Constant, Estimate
 from eqscout.search.knowledge import Knowledge
 from eqscout.search.outcome import Entry
-from eqscout.search.problem import Problem
+from eqscout.search.problem import Problem, spaced_rows
 from eqscout.search.scatter import Noise
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 Status: TypeAlias = Literal["confirmed", "unconfirmed", "interrupted"]
 
 _SHOWN = 5
+_LISTED_ROWS, _LISTED_NUMBERS = 10_000, 250_000
+"""The JSON of a table with more than both lists rows from all over it."""
 
 
 @dataclass(frozen=True)
@@ -279,7 +281,9 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: None stands for a number that is missing or not finite."""
         variables = list(self.variables)
-        rows = zip(self.points[variables].to_numpy().tolist(), self.points[self.target].tolist(), strict=True)
+        most = max(_LISTED_NUMBERS // len(self.points.columns), _LISTED_ROWS)
+        listed = self.points.iloc[spaced_rows(len(self.points), most)]
+        rows = zip(listed[variables].to_numpy().tolist(), listed[self.target].tolist(), strict=True)
         return {
             "formula": None if self.formula is None else str(self.formula),
             "status": self.status,

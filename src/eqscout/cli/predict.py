@@ -1,13 +1,14 @@
 """`eqscout predict`."""
 
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eqscout.cli import options
-from eqscout.cli.output import print_csv, print_json, print_note
+from eqscout.cli.output import print_json, print_note
 from eqscout.cli.saved import check_outputs, read_result
 
 if TYPE_CHECKING:
@@ -28,8 +29,9 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Add a saved formula's predictions, with intervals, to the rows of a table."""
-    from eqscout.tables import read_table, write_sheet
+    from eqscout.tables import read_table
     from eqscout.tables.reader import NOTES
+    from eqscout.tables.writer import text_blocks, write_table
 
     check_outputs([out], [saved, table])
     result, rows = read_result(saved, size), read_table(table, sheet=sheet)
@@ -42,15 +44,12 @@ def predict(
         print_note(note)
     if out or not as_json:
         added = predicted.assign(outside=predicted["outside"].map({True: "yes", False: "no"}))
-        names = [*rows.columns, *(_unused(name, rows.columns) for name in added.columns)]
-        cells = zip(
-            *(part.iloc[:, n].tolist() for part in (rows, added) for n in range(part.shape[1])), strict=True
-        )
+        both = rows.join(added.rename(columns=lambda name: _unused(name, rows.columns)))
         if out:
-            write_sheet(out, names, cells)
+            write_table(out, both)
             print_note(f"Wrote {out}.")
         else:
-            print_csv(names, cells)
+            sys.stdout.buffer.writelines(text_blocks(both))
     if as_json:
         finite = predicted.astype(object).where(
             predicted.notna() & ~predicted.isin([math.inf, -math.inf]), None

@@ -15,6 +15,7 @@ from eqscout.design.verdict import (
     on_the_form,
     unlocated_switch,
 )
+from eqscout.formula.prediction import blocks
 from eqscout.search.noise import root_mean_square
 from eqscout.search.patterns import nearest_others, ranks
 from eqscout.search.rare_rows import Misses, far_reach
@@ -38,7 +39,11 @@ def judge_table(appraisal: Appraisal, table_rows: int) -> Verdict:
 
 def _on_the_rows_used(appraisal: Appraisal) -> Verdict:
     problem, formula, suspects = appraisal.problem, appraisal.formula, appraisal.outcome.suspects
-    matches = bool(agrees(formula.predict(problem.table), problem.target).all())
+    typical = appraisal.tangent.problem.target
+    matches = all(
+        agrees(formula.predict(block), problem.target[span], typical).all()
+        for span, block in blocks(problem.table, problem.rows)
+    )
     # Rare rows are far more common in the sample than in the table, so they are spoken of first.
     tests = (_fault_in_few_rows, fault_in_residuals)[:: 1 if appraisal.outcome.rare else -1]
     if not matches and (fault := next(filter(None, (test(appraisal) for test in tests)), None)):

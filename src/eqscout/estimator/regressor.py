@@ -82,7 +82,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         bars, seed, results = _bars_by_output(error_bars, outputs.shape), self._seed(), list[Result]()
-        table = pd.DataFrame(dict(zip([*self._names, *targets], [*inputs.T, *outputs.T], strict=True)))
+        columns = dict(zip([*self._names, *targets], [*inputs.T, *outputs.T], strict=True))
+        table = pd.DataFrame(columns, copy=len(inputs) <= FITTED_ROWS)
         cluster = Cluster.of(self.cluster)
         for place, target in enumerate(targets):
             result = fit(

@@ -38,7 +38,8 @@ def crowded(missed: Ints, columns: Sequence[Floats]) -> Bools:
         near = company[view]
         is_common = (near >= 3).sum() >= max(6, 0.4 * count)
         if is_common or (near >= 6).sum() >= 6:
-            least = max(1, np.median(near) // 2) if is_common else _NEIGHBOURS // 2
+            # Along a thin ridge a row may have no such neighbour, so none can be said to be outside it.
+            least = 0 if is_common and np.median(near) < _NEIGHBOURS else _NEIGHBOURS // 2
             rest = [_places(columns[at][missed[~is_shown]], columns[at][shown], rng) for at in view]
             found[is_shown] |= near >= least
             found[~is_shown] |= _company(places[:, view], np.column_stack(rest), count) >= least

@@ -96,14 +96,14 @@ class Estimate:
         """For constants that were fitted on the whole of a long table. The rest are of its sample."""
         predicted = self.formula.predict(problem.table)
         deviations, freedom = (
-            deviations_of(predicted, problem, noise, sample),
+            deviations_of(predicted, problem.error_bars, noise, sample),
             problem.rows - len(self.spread),
         )
-        gaps = (problem.target - predicted) / deviations * problem.emphasis
-        scale = root_mean_square(gaps) * math.sqrt(problem.rows / freedom)
+        scale = root_mean_square((problem.target - predicted) / deviations * problem.emphasis)
+        scale *= math.sqrt(problem.rows / freedom)
         is_given = noise.kind in _GIVEN and scale <= 1
         scale = 1.0 if is_given else scale
-        spread = AllRows.of(problem, deviations * scale).spread(self.formula, deviations * scale)
+        spread = AllRows.of(problem, deviations).spread(self.formula, deviations) * scale
         # A threshold has no slope, and keeps the play that the sample leaves it.
         is_smooth = tangent.slopes.any(axis=0)[:, None]
         both = np.hstack([np.where(is_smooth, spread, 0.0), np.where(is_smooth, 0.0, self.spread)])

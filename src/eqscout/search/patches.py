@@ -67,7 +67,8 @@ def _normal_scores(gaps: Floats, count: int) -> tuple[Ints, Floats]:
     for end in ends:
         rows = end[np.argsort(-np.abs(gaps[end]))]
         scores[rows] = np.clip(gaps[rows], -bounds, bounds)
-    return np.random.default_rng(0).permutation(np.concatenate(ends)), scores - scores.mean()
+    scores -= scores.mean()
+    return np.random.default_rng(0).permutation(np.concatenate(ends)), scores
 
 
 def _nominees(seen: dict[str, Floats], scores: Floats) -> Iterator[tuple[float, Box]]:

@@ -99,7 +99,7 @@ def _weighed(leader: Formula, problem: Problem) -> tuple[AllRows | None, float]:
     noise, residuals = learn_noise(tangent)
     if noise.kind == "none":
         return None, 0.0
-    deviations = deviations_of(leader.predict(problem.table), problem, noise, residuals)
+    deviations = deviations_of(leader.predict(problem.table), problem.error_bars, noise, residuals)
     return AllRows.of(problem, deviations), misfit_share(tangent, residuals)
 
 

@@ -7,6 +7,7 @@ from scipy import special
 
 from eqscout.arrays import Floats, Ints
 from eqscout.formula import Formula
+from eqscout.formula.prediction import blocks
 from eqscout.search.all_rows import AllRows
 from eqscout.search.crowding import FEWEST_IN_A_CROWD, crowded
 from eqscout.search.patches import Patch, find_patch, inside
@@ -50,10 +51,16 @@ class Misses(NamedTuple):
                 break
             rest = AllRows(bulk, residuals.deviations).take(kept)
             formula, bulk = rest.fitted(formula).formula, rest.problem
-        predicted = formula.predict(problem.table)
-        deviations = deviations_of(predicted, problem, noise, residuals) * max(scale, residuals.scale)
-        rounding = _ARITHMETIC * (np.abs(predicted) + np.median(np.abs(tangent.predicted))) + 1e-300
-        gaps = (problem.target - predicted) / np.maximum(deviations, rounding) * problem.emphasis
+        gaps, typical = np.empty(problem.rows), np.median(np.abs(tangent.predicted))
+        for span, block in blocks(problem.table, problem.rows):
+            predicted, bars = (
+                formula.predict(block),
+                None if problem.error_bars is None else problem.error_bars[span],
+            )
+            deviations = deviations_of(predicted, bars, noise, residuals) * max(scale, residuals.scale)
+            rounding = _ARITHMETIC * (np.abs(predicted) + typical) + 1e-300
+            gaps[span] = (problem.target[span] - predicted) / np.maximum(deviations, rounding)
+        gaps *= problem.emphasis
         gaps[~np.isfinite(gaps)] = np.finfo(np.float32).max
         return cls(problem, formula, gaps, tangent, noise, residuals)
 

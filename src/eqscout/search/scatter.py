@@ -9,7 +9,6 @@ from eqscout.arrays import Floats
 from eqscout.search.digits import reading_steps
 from eqscout.search.noise import misfit_bits, root_mean_square
 from eqscout.search.patterns import find_pattern
-from eqscout.search.problem import Problem
 from eqscout.search.residuals import Residuals, Tangent
 
 Kind: TypeAlias = Literal["none", "rounded", "constant", "proportional", "both", "error bars"]
@@ -71,10 +70,10 @@ def learn_noise(tangent: Tangent) -> tuple[Noise, Residuals]:
     )
 
 
-def deviations_of(predicted: Floats, problem: Problem, noise: Noise, sample: Residuals) -> Floats:
+def deviations_of(predicted: Floats, error_bars: Floats | None, noise: Noise, sample: Residuals) -> Floats:
     """For every row of a table, given what was learned from a sample of it."""
-    if problem.error_bars is not None:
-        return problem.error_bars
+    if error_bars is not None:
+        return error_bars
     # The few predictions nearest to zero would otherwise outweigh all the rest.
     least = np.quantile(sample.deviations, 1.0 if noise.kind == "none" else _QUIETEST)
     return np.asarray(np.fmax(noise.at(predicted), least))

@@ -61,12 +61,12 @@ def search(
     `suspects` of an earlier search are left out from the start, unless they have been cleared since.
     `noisy` says that the measurements are known not to be exact.
     """
-    _load_tidying()
     problem = replace(problem, focus=Focus(misfit=0.0)) if noisy else problem
     if problem.units and not isinstance(engine, InGroups):
         again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs, cluster=cluster)
         return search_with_units(again, problem, engine, known, time_limit, effort, progress)
     with running_clock() as clock:
+        _load_tidying()
         template = problem.columns.template
         is_given = template is not None and not template.unknowns
         if effort or is_given or not known:

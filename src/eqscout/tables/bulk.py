@@ -23,6 +23,7 @@ from eqscout.tables.guard import unguarded
 from eqscout.tables.header import SAMPLE_LINES
 from eqscout.tables.limits import CELLS, FILE_BYTES, HELD_BYTES, ROWS, check_size, excess
 from eqscout.tables.numbers import MISSING, Marks, Raw, table_marks
+from eqscout.tables.quoting import separators_between_cells
 from eqscout.tables.text import Text
 
 _LONG_BYTES = 200_000
@@ -31,11 +32,13 @@ _LONG_BYTES = 200_000
 def text_grid(text: Text) -> Grid:
     _check_length(io.BytesIO(text.utf8), len(text.utf8), text)
     is_long = len(text.utf8) > _LONG_BYTES
-    return (is_long and _grid(text, io.BytesIO(text.utf8), "utf-8", lambda: text)) or text.grid()
+    return (
+        is_long and _grid(text, io.BytesIO(text.utf8), "utf-8", b'"' in text.utf8, lambda: text)
+    ) or text.grid()
 
 
 def plain_file_grid(path: Path) -> Grid | None:
-    """The grid of a long file with no quoted data, which pandas reads in place and on several cores."""
+    """The grid of a long file, which pandas reads in place and on several cores."""
     if not path.is_file() or not _LONG_BYTES < path.stat().st_size <= FILE_BYTES:
         return None
     with path.open("rb") as file:
@@ -46,10 +49,11 @@ def plain_file_grid(path: Path) -> Grid | None:
         head = Text(start)
     except InputError:
         return None
-    if _has_quoted_data(head) or any(b'"' in block or b"\0" in block for block in _blocks(path, len(start))):
+    found = {mark for block in _blocks(path) for mark in (b'"', b"\0") if mark in block}
+    if b"\0" in found:
         return None
     _check_length(path, path.stat().st_size, head)
-    return _grid(head, path.resolve(), head.encoding, lambda: _whole_text(path))
+    return _grid(head, path.resolve(), head.encoding, b'"' in found, lambda: _whole_text(path))
 
 
 def _whole_text(path: Path) -> Text:
@@ -58,9 +62,10 @@ def _whole_text(path: Path) -> Text:
 
 
 def _blocks(source: Path | io.BytesIO, start: int = 0) -> Iterator[bytes]:
+    """Each goes on to the end of its last line, unless that is very long."""
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
         file.seek(start)
-        yield from iter(lambda: file.read(_LONG_BYTES), b"")
+        yield from iter(lambda: file.read(_LONG_BYTES) + file.readline(_LONG_BYTES), b"")
 
 
 def _check_length(source: Path | io.BytesIO, size: int, head: Text) -> None:
@@ -72,8 +77,10 @@ def _check_length(source: Path | io.BytesIO, size: int, head: Text) -> None:
                 raise InputError(f"it has {fault}")
 
 
-def _grid(head: Text, source: Path | io.BytesIO, encoding: str, whole: Callable[[], Text]) -> Grid | None:
-    if head.separator == WIDE_SPACES or (is_spaced(head.separator) and b'"' in head.utf8):
+def _grid(
+    head: Text, source: Path | io.BytesIO, encoding: str, has_quotes: bool, whole: Callable[[], Text]
+) -> Grid | None:
+    if head.separator == WIDE_SPACES or (is_spaced(head.separator) and has_quotes):
         return None
     try:
         sample = head.grid(SAMPLE_LINES)
@@ -89,30 +96,22 @@ def _grid(head: Text, source: Path | io.BytesIO, encoding: str, whole: Callable[
     first = head.header.last_line + 1
     lines: Sequence[int] = range(first, first + len(frame))
     # pandas pads short lines and forgives stray quotes. If either may have happened, go through the lines.
-    if _has_quoted_data(head) or _may_be_padded(frame, head, source):
+    if not _is_regular(frame, head, source, has_quotes):
         lines = [line.number for line in whole().body() if line.number in lines]
         frame = frame.iloc[np.array(lines, dtype=np.intp) - first]
     cells = [_column(column) for _, column in frame.items()]
     return replace(sample, columns=cells, lines=lines, marks=marks)
 
 
-def _may_be_padded(frame: pd.DataFrame, head: Text, source: Path | io.BytesIO) -> bool:
+def _is_regular(frame: pd.DataFrame, head: Text, source: Path | io.BytesIO, has_quotes: bool) -> bool:
     """Empty cells at the end of a line are real ones if no separator is missing from the file."""
     gaps = frame[frame[head.header.width - 1].isna()]
-    if gaps.empty:
-        return False
-    if is_spaced(head.separator) or gaps.isna().all(axis="columns").any():
+    if gaps.empty and not has_quotes:
         return True
-    separator = head.separator.encode()
-    above = sum(
-        line.count(separator) for line in head.utf8[:_LONG_BYTES].splitlines()[: head.header.last_line]
-    )
-    return sum(block.count(separator) for block in _blocks(source)) != above + frame.size - len(frame)
-
-
-def _has_quoted_data(text: Text) -> bool:
-    before_last_quote = text.utf8[: text.utf8.rfind(b'"') + 1]
-    return len(before_last_quote.splitlines()) > text.header.last_line
+    if is_spaced(head.separator) or gaps.isna().all(axis="columns").any():
+        return False
+    above = sum(map(len, next(_blocks(source)).splitlines(keepends=True)[: head.header.last_line]))
+    return separators_between_cells(_blocks(source, above), head.separator) == frame.size - len(frame)
 
 
 def _parse(

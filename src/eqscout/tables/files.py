@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from eqscout.errors import InputError
 from eqscout.tables.source import Source, naming
 
 
-def write_file(path: Source, content: bytes) -> None:
+def write_file(path: Source, content: bytes | Iterable[bytes]) -> None:
     """A failure leaves the old file as it was."""
     with _drafting(path) as (draft, final):
         with open(draft, "wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         if final.exists():

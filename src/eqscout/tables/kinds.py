@@ -21,7 +21,8 @@ _DECORATED = re.compile(
 class Reading:
     """One column of a DataFrame, read as numbers as far as it goes."""
 
-    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
+    def __init__(self, name: str, column: "pd.Series[Any]", is_finite: bool = False) -> None:
+        """`is_finite` saves looking, if that is known."""
         self.name, self.column = name, column
         if column.dtype == np.float64:
             self.values = column.to_numpy()
@@ -31,7 +32,7 @@ class Reading:
             self.values = np.where(column.isna(), np.nan, np.inf)
         else:
             self.values = np.array([_value(cell) for cell in column.tolist()], dtype=np.float64)
-        self.is_complete = bool(np.isfinite(self.values).all())
+        self.is_complete = is_finite or bool(np.isfinite(self.values).all())
         self.strays = np.flatnonzero([] if self.is_complete else np.isinf(self.values))
 
     @property

@@ -56,13 +56,13 @@ def usable_columns(
     chosen, excluded, extras = (_matched(group, names) for group in (inputs or (), exclude, also))
     _check_one_role_each([target, *chosen, *excluded, *extras])
     notes = list(table.attrs.get(NOTES, ()))
-    used, labels = {}, []
+    used, labels, finite = {}, [], _finite_columns(table)
     for position, name in enumerate(names):
         is_named = name in (target, *chosen, *extras)
         if not is_named and (name in excluded or inputs is not None):
             labels.append(table.iloc[:, position])
             continue
-        reading = Reading(name, table.iloc[:, position])
+        reading = Reading(name, table.iloc[:, position], name in finite)
         reason = "it is an unnamed index" if _INDEX_NAME.fullmatch(name) else reading.why_not_numbers()
         if reason and not is_named:
             notes.append(f"Left out column {name!r}: {reason}.")
@@ -91,6 +91,15 @@ def usable_columns(
 def listed_rows(rows: "pd.Index", total: int) -> str:
     listed = ", ".join(map(str, rows[:_ROWS_LISTED])) + (", ..." if len(rows) > _ROWS_LISTED else "")
     return f"row {listed}" if len(rows) == 1 else f"{len(rows):,} of {total:,} rows ({listed})"
+
+
+def _finite_columns(table: "pd.DataFrame") -> set[str]:
+    """Those of floats whose sum is finite. One pass finds them, however the table lies in memory."""
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        totals = table.select_dtypes(np.float64).sum(skipna=False)
+    return {str(name) for name, total in totals.items() if abs(total) < np.inf}
 
 
 def _matched(given: Iterable[str], names: Sequence[str]) -> list[str]:
