@@ -13,6 +13,8 @@ FEWEST_IN_A_CROWD = 8
 _MOST_MISSED = 128
 _OTHERS_FOR_EACH = 20
 _NEIGHBOURS = 8
+_SURROUNDED = 6  # of those neighbours, by chance for one row in a million
+_FEWEST, _COMMON = 6, 0.4
 _VIEWS = 3
 
 
@@ -36,10 +38,10 @@ def crowded(missed: Ints, columns: Sequence[Floats]) -> Bools:
     company = {view: _company(places[:, view], places[:count, view], count) - 1 for view in views}
     for view in sorted(company, key=lambda view: -np.square(company[view]).sum())[:_VIEWS]:
         near = company[view]
-        is_common = (near >= 3).sum() >= max(6, 0.4 * count)
-        if is_common or (near >= 6).sum() >= 6:
+        is_common = (near >= _SURROUNDED / 2).sum() >= max(_FEWEST, _COMMON * count)
+        if is_common or (near >= _SURROUNDED).sum() >= _FEWEST:
             # Along a thin ridge a row may have no such neighbour, so none can be said to be outside it.
-            least = 0 if is_common and np.median(near) < _NEIGHBOURS else _NEIGHBOURS // 2
+            least = 0 if is_common and np.median(near) < _SURROUNDED else _NEIGHBOURS // 2
             rest = [_places(columns[at][missed[~is_shown]], columns[at][shown], rng) for at in view]
             found[is_shown] |= near >= least
             found[~is_shown] |= _company(places[:, view], np.column_stack(rest), count) >= least
