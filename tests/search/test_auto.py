@@ -211,3 +211,17 @@ def test_a_power_law_needs_no_search_and_its_front_shows_less_and_less_of_it():
     assert str(result.formula) == "q**2*a/c**3"
     assert result.candidates < 10
     assert [entry.formula.variables for entry in result.front[:2]] == [(), ("c",)]
+
+
+def test_a_long_table_gets_more_terms_than_a_restart_reaches(table_of, fit):
+    law = "1.3*a**2 + 4.1/b + 2.2*sqrt(c) + 0.37*d*e + 3.3*log(f) + 0.6*a*c/e + 0.11*b**2*f + 5.9*exp(-0.8*d)"
+    table = table_of(law, rows=900, noise=0.002, **dict.fromkeys("abcdef", (1, 4)))
+    assert fit(table, work=2).front[-1].error < 0.03 * table["y"].std()
+
+
+def test_a_wave_is_not_used_to_give_each_level_its_own_value(fit):
+    levels = np.array([1.0, 1.4, 2.1, 2.5, 3.3, 4.0])
+    x = np.repeat(levels, 12)
+    y = 3 * x + 0.4 * np.sin(23.7 * x) + np.random.default_rng(0).normal(0, 0.2, len(x))
+    result = fit({"x": x, "y": y}, work=0.3, knowledge=eqscout.Knowledge(guesses=["3*x + 0.4*sin(23.7*x)"]))
+    assert "sin" not in str(result.formula)

@@ -20,6 +20,7 @@ from eqscout.search.registry import resolve_engine
 
 RSS_LIMIT = 1.5
 PEER_TIME_FACTOR = 2
+SHORTEST_LIMIT = 1.25
 LEAST_R_SQUARED = 0.9
 
 NIST_SETS = ("Misra1a", "Chwirut2", "DanWood", "Kirby2", "Rat42", "Eckerle4")
@@ -103,11 +104,22 @@ def fit_beside_pyoperon(name: str, settings: Settings, seed: int) -> Score:
     operators = peers.shared_with_pyoperon(resolve_engine(settings.engine).default_operators)
 
     rows = (inputs.iloc[train], target[train])
-    ours, seconds = _fit(name, *rows, replace(settings, operators=operators), seed)
+
+    def fitted(limit: float) -> tuple[Formula, float]:
+        return _fit(name, *rows, replace(settings, operators=operators, seconds=limit), seed)
+
+    def held_out_error(formula: Formula) -> float:
+        return relative_error(formula.predict(inputs.iloc[test]), target[test])
+
+    ours, seconds = fitted(settings.seconds)
     theirs, their_seconds = peers.pyoperon_formula(
         *rows, operators, PEER_TIME_FACTOR * settings.seconds, seed
     )
-    error, their_error = (relative_error(f.predict(inputs.iloc[test]), target[test]) for f in (ours, theirs))
+    error, their_error = held_out_error(ours), held_out_error(theirs)
+    # Halving stops at the first miss, so that a lucky short run does not count.
+    enough = settings.seconds if error <= their_error else None
+    while enough and enough > SHORTEST_LIMIT and held_out_error(fitted(enough / 2)[0]) <= their_error:
+        enough /= 2
     size, their_size = sympy_size(ours), sympy_size(theirs)
     figures = {
         "seconds": seconds,
@@ -117,6 +129,7 @@ def fit_beside_pyoperon(name: str, settings: Settings, seed: int) -> Score:
         "pyoperon_seconds": their_seconds,
         "pyoperon_error": their_error,
         "pyoperon_size": their_size,
+        "seconds_to_pyoperon_error": enough,
         "formula": str(ours),
     }
     return _score(bool(np.isfinite(error)) and error <= their_error, size <= their_size, figures)

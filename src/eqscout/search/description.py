@@ -241,8 +241,7 @@ def description_bits(
     if noisy:
         # On a few rough rows most forms draw the same curve, so the choice of one is not paid for in full.
         form *= max(rows / (rows + _FEW_ROWS), 0.35)
-        # Residuals that are misfit are not independent, and on many rows overstate the evidence for detail.
-        form *= max(rows / _MANY_ROWS, 1.0) ** min(0.1 + misfit, 0.4)
+        form *= rows / independent_rows(rows, misfit)
         coincidences = structure.exact_coefficients + structure.ties
         if structure.constants:
             form += _COINCIDENCE_BITS * coincidences
@@ -250,6 +249,11 @@ def description_bits(
             form += _ALL_EXACT_BITS + _ALL_EXACT_COINCIDENCE_BITS * coincidences
         form += structure.oddness
     return form + structure.constants * max(saving, 0.0) - rows * saving
+
+
+def independent_rows(rows: int, misfit: float = 1.0) -> float:
+    """Residuals that are misfit are not independent, and on many rows overstate the evidence for detail."""
+    return float(rows / max(rows / _MANY_ROWS, 1.0) ** min(0.1 + misfit, 0.4))
 
 
 def is_convincing(bits: float) -> bool:

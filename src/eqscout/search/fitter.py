@@ -149,9 +149,9 @@ class Fitter:
         if not exact:
             bits = self.noisy_bits(structure, credited)
             bits += sensitivity_bits(self.program, self.rows, self.work)  # which fills in every value
-            bits += _STUNTED_WAVE_BITS * self._stunted_waves()
+            bits += self._unseen_wave_bits()
         if has_pole(self.program, *self._probes):
-            bits += 6.0 if matches else 6.0 + 0.3 * self.distinct_rows
+            bits += 6.0 if matches else self._wild_bits
         unit_bits = self._unit_prices.bits(formula, structure.key) if self._unit_prices else 0.0
         to_the_last_digit = residual < 0.1 * self.noise.rounding
         allowed = self.problem.rules.allows(formula)
@@ -163,13 +163,24 @@ class Fitter:
         misfit = self.problem.focus.misfit
         return description_bits(structure, error, self.distinct_rows, noisy=True, misfit=misfit)
 
-    def _stunted_waves(self) -> int:
-        """How many sines and cosines have a fitted phase that covers too little of a turn to show a wave."""
-        program, count = self.program, 0
+    def _unseen_wave_bits(self) -> float:
+        """For each sine or cosine, if the rows cannot show that it is a wave."""
+        program, bits = self.program, 0.0
         for place, code in enumerate(program["code"][: program["length"]].tolist()):
-            if code in _WAVES and self.work.plans["moving"][0, place]:
-                count += np.ptp(self.work.values[program["left"][place]]) < math.pi
-        return int(count)
+            if code in _WAVES:
+                phases = np.unique(self.work.values[program["left"][place], : self.rows.measured])
+                half_turns = (phases[-1] - phases[0]) / math.pi
+                if half_turns < 1 and self.work.plans["moving"][0, place]:
+                    bits += _STUNTED_WAVE_BITS
+                elif len(phases) < min(2 * half_turns, self.distinct_rows / 4):
+                    # On a column of few levels, a quick wave can give each level any value.
+                    bits += self._wild_bits
+        return bits
+
+    @property
+    def _wild_bits(self) -> float:
+        """For an inexact formula that goes wild between the rows."""
+        return 6.0 + 0.3 * self.distinct_rows
 
 
 @lru_cache(maxsize=16)

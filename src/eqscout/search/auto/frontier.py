@@ -40,7 +40,7 @@ class _Unread(NamedTuple):
 
 
 class Frontier:
-    def __init__(self, fitter: Fitter, taste: Taste, report: Callable[[Candidate], None]) -> None:
+    def __init__(self, fitter: Fitter, taste: Taste, report: Callable[[Candidate], object]) -> None:
         """`report` hears of each formula that sets a record for its number of constants."""
         self._fitter, self._rules, self._taste, self._report = fitter, fitter.problem.rules, taste, report
         self.progress = max(0.9, 2 ** (-8 / fitter.distinct_rows))

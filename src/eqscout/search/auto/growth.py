@@ -34,7 +34,7 @@ class Growth:
         operators: frozenset[str],
         taste: Taste,
         random: Random,
-        report: Callable[[Candidate], None],
+        report: Callable[[Candidate], object],
     ) -> None:
         self._editor, self._taste, self._random, self._report = editor, taste, random, report
         self._fitter = fitter = editor.fitter
@@ -72,8 +72,12 @@ class Growth:
             for level in range(most, FIRST_LEVEL - 1, -1)
             if level <= max(most - 2, 7) or self._random.random() < 0.5
         ]
+        self.grow(self._levels.pop())
+
+    def grow(self, constants: int) -> None:
+        """Grow the most promising formula that has this many."""
         self._own_work += BUILDING_WORK
-        waiting = self._frontier.next_at(self._levels.pop())
+        waiting = self._frontier.next_at(max(constants, FIRST_LEVEL))
         focus = self._random.randrange(len(self._tools)) if len(self._tools) > 1 else 0
         if waiting and (opened := self._open(waiting, focus)):
             self._own_work += _GROWING_WORK

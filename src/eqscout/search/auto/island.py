@@ -10,6 +10,7 @@ import numpy as np
 from eqscout.formula.algebra import Sum
 from eqscout.kernels.random import new_generator
 from eqscout.search.auto.breeder import Breeder
+from eqscout.search.auto.climb import Climb
 from eqscout.search.auto.ending import has_rows_to_spare, is_final
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.frontier import NEARLY_EXACT
@@ -91,6 +92,7 @@ class Report(NamedTuple):
     candidates: int
     found: list[list[Candidate]]
     """For each shape of noise, the findings that it has not reported before."""
+    climbed: list[Sum]
     is_final: bool
     """It has just found the law, so the other islands need not take this step."""
 
@@ -101,6 +103,7 @@ class AutoIsland:
     def __init__(
         self,
         problem: Problem,
+        more_rows: Problem,
         first_seed: np.random.SeedSequence,
         warm: list[Sum],
         adopted: list[list[Candidate]],
@@ -123,6 +126,7 @@ class AutoIsland:
         seed = np.random.SeedSequence(first_seed.entropy, spawn_key=(*family, first + number))
         self._random = Random(int(seed.generate_state(1)[0]))
         self._breeder = Breeder(self._operators, new_generator(seed), self._random)
+        self._climb = Climb(more_rows, warm, self._random)
         self._restart: _Restart | None = None
         self._restarts, self._span, self._scored_before = number, _FIRST_SPAN, 0
 
@@ -133,6 +137,15 @@ class AutoIsland:
         )
 
     def advance(self, news: News) -> Report:
+        climb, is_over = self._climb, False
+        if news.likeliest is not None and climb.is_due(news.shared, self.work):
+            self.work += climb.advance(_SLICE, news.shared, self.fitters[news.likeliest].noise)
+        else:
+            is_over = self._search(news)
+        return Report(self.work, self.candidates + climb.fits, self._unreported(), climb.formulas, is_over)
+
+    def _search(self, news: News) -> bool:
+        """True if it has just found the law."""
         if self._restart is None or self._restart.work >= self._span:
             self._span *= _SPAN_GROWTH if self._restart else 1
             self._scored_before, self._restart = self.candidates, self._begin(news)
@@ -143,10 +156,9 @@ class AutoIsland:
         while restart.work < before + _SLICE and not restart.keeper.found_exact:
             restart.take_turn()
         best, found_exact = restart.keeper.findings.best, restart.keeper.found_exact
-        is_over = bool(found_exact and best and is_final(best)) and has_rows_to_spare(self.fitters[0])
         restart.keeper.found_exact = False
         self.work += restart.work - before
-        return Report(self.work, self.candidates, self._unreported(), is_over)
+        return bool(found_exact and best and is_final(best)) and has_rows_to_spare(self.fitters[0])
 
     def _unreported(self) -> list[list[Candidate]]:
         before, self._reported = self._reported, [findings.ranked() for findings in self.findings]

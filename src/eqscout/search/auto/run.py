@@ -11,6 +11,7 @@ from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum, rebuild
 from eqscout.kernels.program import read_program
 from eqscout.kernels.rows import BLOCK
+from eqscout.search.auto.climb import CLIMBED_ROWS
 from eqscout.search.auto.ending import second_thoughts
 from eqscout.search.auto.findings import Findings
 from eqscout.search.auto.island import AutoIsland, News
@@ -39,7 +40,9 @@ class AutoRun:
         known = warm[:_ADOPTED] if problem.focus.is_noisy else []
         adopted = [list(filter(None, map(fitter.settle, known))) for fitter in self._fitters]
         self._findings = [Findings(candidates) for candidates in adopted]
-        recipe = partial(AutoIsland, searched, seed.spawn(islands)[0], warm, adopted)
+        recipe = partial(
+            AutoIsland, searched, problem.sample(CLIMBED_ROWS), seed.spawn(islands)[0], warm, adopted
+        )
         self.team = Team(recipe, islands, News([], None), in_python=True, is_final=attrgetter("is_final"))
         self._best: Candidate | None = None
         self._finish_at = np.inf
@@ -73,10 +76,10 @@ class AutoRun:
         return self._work >= self._finish_at
 
     def programs(self) -> Records:
-        return programs_of([found.formula for found in self._kept()])
+        return programs_of(self._kept())
 
     def state(self) -> State:
-        return state_of([found.formula for found in self._kept()], self._columns)
+        return state_of(self._kept(), self._columns)
 
     def _restore(self, state: State | None) -> list[Sum]:
         if state is None or "auto_programs" not in state or state["auto_version"] != _STATE_VERSION:
@@ -98,7 +101,7 @@ class AutoRun:
         """The shape of noise that the findings favour."""
         return likeliest_noise(self._fitters, [findings.best for findings in self._findings])
 
-    def _kept(self) -> list[Candidate]:
+    def _kept(self) -> list[Sum]:
         likeliest = self._findings[self._likeliest()]
         others = [
             found
@@ -106,7 +109,8 @@ class AutoRun:
             if findings is not likeliest
             for found in findings.ranked()[:3]
         ]
-        return [*likeliest.ranked(), *others]
+        climbed = [formula for report in self.team.latest.values() for formula in report.climbed]
+        return [*(found.formula for found in [*likeliest.ranked(), *others]), *climbed]
 
 
 def state_of(formulas: list[Sum], columns: Columns) -> State:

@@ -6,7 +6,7 @@ from random import Random
 
 from eqscout.search.fitter import Candidate
 
-_ROUGH = 1e-3
+ROUGH = 1e-3
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Taste:
     @classmethod
     def drawn(cls, random: Random, rows: int, leaders: list[Candidate]) -> "Taste":
         sharpness, most = 1.0, random.choice((6, 7, cls.most_constants))
-        if rough := bool(leaders) and leaders[0].error > _ROUGH:
+        if rough := bool(leaders) and leaders[0].error > ROUGH:
             sharpness = max(random.choice((0.0, 0.03, 0.08)) * rows, 1.0)
             most = max(most, leaders[0].structure.constants + 3 if sharpness > 3 else 0)
         return cls(random.choice((0.12, 0.25, 0.45)), sharpness, most, random.random() < 0.5, rough)
