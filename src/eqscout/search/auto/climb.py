@@ -23,7 +23,7 @@ CLIMBED_ROWS = 1024
 _FEWEST_ROWS = 100
 _SHARE = 0.35
 _HEAD_START = 0.2  # the work that an island does from nothing before it climbs
-_SPAN = 0.4
+_FIRST_SPAN = 0.4
 _MOST_CONSTANTS = 20
 _KEPT = 6
 # Added greedily, waves chase single rows. The climb keeps those that the restarts have found.
@@ -55,7 +55,7 @@ class Climb:
     def advance(self, work: float, leaders: list[Candidate], noise: NoiseShape) -> float:
         """Returns the work that it took, which is `work` or a little more."""
         if self._growth is None or self.work >= self._end:
-            self._fits_before, self._end = self.fits, self.work + _SPAN
+            self._fits_before, self._end = self.fits, 3 * self.work + _FIRST_SPAN
             self._growth, before = self._begin(leaders, noise), 0.0
         else:
             before = self._growth.work
