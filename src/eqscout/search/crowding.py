@@ -41,7 +41,8 @@ def crowded(missed: Ints, columns: Sequence[Floats]) -> Bools:
         is_common = (near >= _SURROUNDED / 2).sum() >= max(_FEWEST, _COMMON * count)
         if is_common or (near >= _SURROUNDED).sum() >= _FEWEST:
             # Along a thin ridge a row may have no such neighbour, so none can be said to be outside it.
-            least = 0 if is_common and np.median(near) < _SURROUNDED else _NEIGHBOURS // 2
+            is_thin = is_common and np.median(near) < _SURROUNDED and not found.any()
+            least = 0 if is_thin else _NEIGHBOURS // 2
             rest = [_places(columns[at][missed[~is_shown]], columns[at][shown], rng) for at in view]
             found[is_shown] |= near >= least
             found[~is_shown] |= _company(places[:, view], np.column_stack(rest), count) >= least
