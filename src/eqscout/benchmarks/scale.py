@@ -82,7 +82,8 @@ def scale_cases() -> list[Case]:
         ("campaign", ways.campaigning, Work(_PRODUCT, 200, 30, 0.02), 20, _unrecovered),
     ]
     return [
-        Case(_name(kind, work), partial(_trial, way, work, *rest), kind) for kind, way, work, *rest in plan
+        Case(_name(kind, work), partial(_trial, way, work, seconds, check), kind)
+        for kind, way, work, seconds, check in plan
     ]
 
 

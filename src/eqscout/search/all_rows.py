@@ -100,7 +100,7 @@ class AllRows:
             design = slopes(formula, {name: column[span] for name, column in table.items()})
             block[:width], block[width:, -1] = triangle, gaps[span]
             block[width:, :-1] = np.clip(design * weights[span, None], -1e300, 1e300)
-            triangle = np.linalg.qr(block, mode="r")
+            triangle = np.asarray(np.linalg.qr(block, mode="r"))
         return np.nan_to_num(triangle)
 
 

@@ -105,7 +105,7 @@ class Estimate:
         scale = 1.0 if is_given else scale
         spread = AllRows.of(problem, deviations).spread(self.formula, deviations) * scale
         # A threshold has no slope, and keeps the play that the sample leaves it.
-        is_smooth = tangent.slopes.any(axis=0)[:, None]
+        is_smooth = np.asarray(tangent.slopes.any(axis=0))[:, None]
         both = np.hstack([np.where(is_smooth, spread, 0.0), np.where(is_smooth, 0.0, self.spread)])
         return replace(
             self,

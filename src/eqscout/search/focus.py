@@ -27,6 +27,13 @@ _QUIET_ROWS_FOR_A_CONSTANT = 10
 class Subset:
     """The rows of a table that a search works on. `revision` rises whenever they change."""
 
+    trusted: Problem
+    """Every row but the suspects."""
+    sample: Problem
+    """Those that formulas are fitted on: all, unless the table is long."""
+    _quiet: Problem | None
+    """A few rows with smoothed values, on which a search is both quicker and less blinded by noise."""
+
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self.revision = 0
@@ -91,12 +98,8 @@ class Subset:
 
     def _choose(self, misfit: float) -> None:
         self.trusted = self._problem.with_rare(self.rare).without(self.suspects)
-        """Every row but the suspects."""
         sample = self.trusted.sample(self.trusted.fitted_rows)
-        self.sample = sample.focused(replace(sample.focus, misfit=misfit))
-        """Those that formulas are fitted on: all, unless the table is long."""
-        self._quiet: Problem | None = None
-        """A few rows with smoothed values, on which a search is both quicker and less blinded by noise."""
+        self.sample, self._quiet = sample.focused(replace(sample.focus, misfit=misfit)), None
         self.revision += 1
 
 

@@ -18,7 +18,10 @@ _NATS_FOR_A_SIDE = 6.0  # each further column gives chance that many more boxes 
 _FEWEST_ROWS = 4
 _WIDEST = 1 / 16
 _CELLS = 64
-_NOMINEES = 3
+_SURROUNDINGS = 512
+_NOMINEES = 4
+_AROUND, _MOST_TRIMMED = 0.25, 20_000
+_CLEAR_GAIN = 1.15
 
 
 class Patch(NamedTuple):
@@ -38,7 +41,7 @@ def find_patch(table: Mapping[str, Floats], gaps: Floats, effort: int) -> Patch 
     seen, lean = {name: column[tail] for name, column in table.items()}, scores[tail]
     nominees = sorted(_nominees(seen, lean), key=lambda nominee: -nominee[0])[:_NOMINEES]
     best, found = 0.0, None
-    for box in (_tightened(box, seen, lean) for _, box in nominees):
+    for box in (_trimmed(_tightened(box, seen, lean), table, scores) for _, box in nominees):
         own = scores[inside(box, table)]
         chance_nats = math.log(len(gaps) * len(table) / _CHANCE) + _NATS_FOR_A_SIDE * (len(box) - 1)
         # Where the noise is larger than it was taken to be, so are its sums.
@@ -73,7 +76,8 @@ def _normal_scores(gaps: Floats, count: int) -> tuple[Ints, Floats]:
 
 def _nominees(seen: dict[str, Floats], scores: Floats) -> Iterator[tuple[float, Box]]:
     """The best stretch of each column, and the best cell of a grid over each pair, with their strengths."""
-    cells, edges = {}, {}
+    cells: dict[str, Ints] = {}
+    edges: dict[str, Floats] = {}
     for name, column in seen.items():
         order = np.argsort(column)
         strength, stretch = _best_stretch(column[order], scores[order], _WIDEST * len(scores))
@@ -95,24 +99,44 @@ def _nominees(seen: dict[str, Floats], scores: Floats) -> Iterator[tuple[float, 
 
 
 def _tightened(box: Box, seen: dict[str, Floats], scores: Floats) -> Box:
-    """Each column in turn takes its best stretch, given the others. A new one has to gain clearly."""
+    """Each column in turn takes its best stretch, given the others, if that is a clear gain."""
     for name in [*box, *list(seen)[:MOST_PAIRED], *box]:
-        own = scores[inside(box, seen)]
-        rows = np.flatnonzero(inside({other: box[other] for other in box if other != name}, seen))
+        others = {other: box[other] for other in box if other != name}
+        rows = np.flatnonzero(inside(others, seen))
         rows = rows[np.argsort(seen[name][rows])]
         strength, stretch = _best_stretch(seen[name][rows], scores[rows], _WIDEST * len(scores))
-        if strength > abs(own.sum()) / math.sqrt(len(own) or 1) * (1.0 if name in box else 1.15):
-            box = box | {name: stretch}
+        is_needed = not others or strength * math.sqrt(len(rows)) > _CLEAR_GAIN * abs(scores[rows].sum())
+        box = others | {name: stretch} if is_needed else others
+    return {name: box[name] for name in seen if name in box}
+
+
+def _trimmed(box: Box, table: Mapping[str, Floats], scores: Floats) -> Box:
+    """The tails show only roughly where the sides are, and all the rows around them show more."""
+    around = np.flatnonzero(inside(box, table, _AROUND))
+    near, scores = {name: table[name][around] for name in box}, scores[around]
+    for name in box if len(around) < _MOST_TRIMMED else ():
+        rows = np.flatnonzero(inside({other: box[other] for other in box if other != name}, near))
+        rows = rows[np.argsort(near[name][rows])]
+        strength, stretch = _best_stretch(near[name][rows], scores[rows], len(rows))
+        box = box | {name: stretch} if strength else box
     return box
 
 
 def _best_stretch(values: Floats, scores: Floats, widest: float) -> tuple[float, tuple[float, float]]:
-    """The run of sorted `values` whose scores add up to the most for its length."""
+    """The run of sorted `values` whose scores add up to the most for its length.
+
+    A run counts for more if its rows lie closer than those around it, as a feature's do among the tails.
+    """
     totals, best = np.r_[0.0, np.cumsum(scores)], (0.0, (-math.inf, math.inf))
+    places = np.arange(len(values), dtype=np.float64)
+    if len(values) > _SURROUNDINGS and np.count_nonzero(np.diff(values)) > len(values) / 2:
+        knots = np.linspace(0, len(values) - 1, len(values) // _SURROUNDINGS + 1).astype(np.int64)
+        places = (places + np.interp(values, values[knots], knots)) / 2
     width = _FEWEST_ROWS
     while width <= min(widest, len(scores)):
-        sums = np.abs(totals[width:] - totals[:-width])
-        start = int(sums.argmax())
-        best = max(best, (sums[start] / math.sqrt(width), (values[start], values[start + width - 1])))
+        lengths = places[width - 1 :] - places[: len(places) - width + 1] + 1
+        strengths = np.square(totals[width:] - totals[:-width]) / lengths
+        start = int(strengths.argmax())
+        best = max(best, (math.sqrt(strengths[start]), (values[start], values[start + width - 1])))
         width += max(width // 3, 1)
     return best

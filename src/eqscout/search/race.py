@@ -41,7 +41,8 @@ def raced(runners: Sequence[Runner], problem: Problem, hurry: Callable[[], bool]
     table, misfit = _weighed(favourite.entry.formula, problem)
     if table is None:
         return [runner.entry for runner in runners]
-    formulas, behind = {place: runner.entry.formula for place, runner in enumerate(runners)}, {}
+    formulas = {place: runner.entry.formula for place, runner in enumerate(runners)}
+    behind: dict[int, float] = {}
 
     def bits(place: int, ratio: float, rows: int) -> float:
         # Misfit is not independent from row to row, so more rows of it are no more evidence.

@@ -51,7 +51,7 @@ def rounded_values(formula: Formula, triangle: Floats) -> Floats:
     A threshold has no slope, and is left as it is.
     """
     fitted = np.array(fitted_constants(formula))
-    values, is_free, allowed = fitted, triangle.any(axis=0), _CHI_SQUARE
+    values, is_free, allowed = fitted, np.asarray(triangle.any(axis=0)), _CHI_SQUARE
 
     def fixed_at(place: int, value: float) -> tuple[float, Floats]:
         trial = np.where(is_free, fitted, values)

@@ -49,9 +49,8 @@ def rank_formulas(
     shapes = loss_shapes(fitted_on)
     fitters = [Fitter(tidied_on, shape.for_rows(tidied_on)) for shape in shapes]
     settled = _settle(formulas, fitters, overdue)
-    chosen = _choose_noise(
-        fitters, [min(filter(_is_allowed, found), key=_bits, default=None) for found in settled]
-    )
+    leaders = [min(filter(_is_allowed, found), key=_bits, default=None) for found in settled]
+    chosen = likeliest_noise(fitters, leaders) if overdue() > 0 else _choose_noise(fitters, leaders)
     fitter = fitters[chosen]
     tidier = Tidier(Editor(fitter), lambda: overdue() > 0)
 
@@ -77,35 +76,39 @@ def rank_formulas(
     if not (ranked := _shortlist(tidy)):
         return []
     final = fitter if tidied_on is fitted_on else Fitter(fitted_on, shapes[chosen])
-    if not fitter.noise.is_rounding(ranked[0].error):
+    # A race learns the noise for itself.
+    if not (fitter.noise.is_rounding(ranked[0].error) or (whole and overdue() > 0)):
         final = _with_learned_noise(ranked[0], final)
-    is_distinct = _distinctness(ranked[0], fitter)
-    is_raced = whole is not None and whole.is_long
-    if is_raced and not ranked[0].exact:
-        # A number that a sample takes for exact need not be so on all the rows.
-        freed = (fitter.settle(ranked[0].formula, freedom) for freedom in (Freedom.OUTER, Freedom.ALL))
-        keys = {found.structure.key for found in ranked}
-        ranked[1:1] = {
-            each.structure.key: each
-            for each in freed
-            if each and each.allowed and each.structure.key not in keys
-        }.values()
-    table = whole or problem
-    noise, runners = final.noise.for_rows(table), dict[str, Runner]()
-    for candidate in ranked:
-        if runners and overdue() > _GRACE + racing_seconds / 3:
-            break
-        entry = _entry(candidate, final, table, noise, bool(runners) and is_distinct(candidate))
+    if whole and not ranked[0].exact:
+        ranked[1:1] = _with_numbers_freed(ranked, fitter)
+    runners = _runners(
+        ranked, fitter, final, whole or problem, lambda: overdue() > _GRACE + racing_seconds / 3
+    )
+    if whole and runners and not runners[0].entry.exact:
+        return raced(runners, whole, lambda: overdue() > racing_seconds)
+    return [runner.entry for runner in runners]
+
+
+def _with_numbers_freed(ranked: list[Candidate], fitter: Fitter) -> list[Candidate]:
+    """The leader again. A number that a sample takes for exact need not be so on all the rows."""
+    keys = {found.structure.key for found in ranked}
+    freed = filter(None, (fitter.settle(ranked[0].formula, each) for each in (Freedom.OUTER, Freedom.ALL)))
+    return [found for found in freed if found.allowed and found.structure.key not in keys]
+
+
+def _runners(
+    ranked: list[Candidate], fitter: Fitter, final: Fitter, table: Problem, hurry: Callable[[], bool]
+) -> list[Runner]:
+    """Those that have a value on every row, each once, with the constants that `final` gives them."""
+    is_distinct, noise = _distinctness(ranked[0], fitter), final.noise.for_rows(table)
+    runners: dict[str, Runner] = {}
+    for found in takewhile(lambda _: not (runners and hurry()), ranked):
+        entry = _entry(found, final, table, noise, bool(runners) and is_distinct(found))
         if entry.error < np.inf:
-            plain_bits = fitter.noisy_bits(candidate.structure, fitter.noise.credited(candidate.error))
-            handicap = candidate.unit_bits if candidate.exact else candidate.bits - plain_bits
-            runners.setdefault(
-                str(entry.formula), Runner(entry, candidate.structure, candidate.error, handicap)
-            )
-    entries = [runner.entry for runner in runners.values()]
-    if is_raced and entries and not entries[0].exact:
-        return raced(list(runners.values()), table, lambda: overdue() > racing_seconds)
-    return entries
+            plain_bits = fitter.noisy_bits(found.structure, fitter.noise.credited(found.error))
+            handicap = found.unit_bits if found.exact else found.bits - plain_bits
+            runners.setdefault(str(entry.formula), Runner(entry, found.structure, found.error, handicap))
+    return list(runners.values())
 
 
 def _bits(candidate: Candidate) -> float:
