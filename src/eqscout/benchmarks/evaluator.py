@@ -43,7 +43,9 @@ def race_evaluators(source: str, transcendental: bool, settings: Settings, seed:
     theirs, their_values = table.evaluator(trees * copies)
     programs, columns = workloads.as_programs(formulas * copies), padded(inputs.T)
     values = aligned_zeros(len(programs), columns.shape[1])
-    own, other = seconds_a_call(partial(predict_into, programs, columns, new_values(rows), values), theirs)
+    own, other = seconds_a_call(
+        partial(predict_into, programs, columns, new_values(rows), values), theirs, turns=12
+    )
 
     size = fmean(tree.Length for tree in trees)
     nodes = size * len(programs) * rows

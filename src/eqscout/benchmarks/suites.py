@@ -21,6 +21,7 @@ from eqscout.benchmarks.speed import check_geppy_race, race, race_geppy
 from eqscout.benchmarks.start_up import start_up_cases
 from eqscout.benchmarks.time_to_answer import answer_totals, race_to_the_law
 from eqscout.formula.operators import USUAL
+from eqscout.search.problem import FITTED_ROWS
 from eqscout.search.stackgp import StackGP
 
 ABLATION_EQUATIONS = (1, 2, 3, 4, 10, 11, 12, 14, 15, 16, 23, 24, 32, 47, 60, 61)
@@ -273,6 +274,6 @@ SUITES = {
         constants_cases,
         speed_totals,
         lambda case, settings: peers.require_peers(["pyoperon"]),
-        compared={"rows": SPEED_ROWS},
+        compared={"rows": (24, 1000, FITTED_ROWS)},
     ),
 }
