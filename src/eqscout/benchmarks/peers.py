@@ -68,17 +68,18 @@ def pyoperon_formula(
 def pyoperon_rate(
     inputs: pd.DataFrame, target: Floats, operators: Sequence[str], seconds: float, seed: int
 ) -> Rate:
-    """Without constant fitting, in the faster of its two algorithms. The size is that of its last brood."""
+    """Without constant fitting, in the faster of its two algorithms. The size is of the last generation."""
     rates = []
     for objectives in (["r2"], ["r2", "length"]):
         started = time.process_time()
         regressor, _ = _run_pyoperon(
             inputs, target, operators, seconds, seed, objectives=objectives, optimizer_iterations=0
         )
-        elapsed, population = time.process_time() - started, regressor.population_size
-        size = fmean(each.Genotype.Length for each in regressor.individuals_[population:])
+        elapsed = time.process_time() - started
+        size = fmean(each.Genotype.Length for each in regressor.individuals_)
         # Its own count of evaluations stays at zero with two objectives. The first population counts too.
-        rates.append(Rate((regressor.stats_["generations"] + 1) * population / elapsed, size, len(target)))
+        candidates = (regressor.stats_["generations"] + 1) * regressor.population_size
+        rates.append(Rate(candidates / elapsed, size, len(target)))
     return max(rates)
 
 
