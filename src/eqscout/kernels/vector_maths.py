@@ -43,13 +43,6 @@ def _polynomial(x: Lanes, coefficients: Sequence[Lanes | float]) -> Lanes:
     return _polynomial(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
 
 
-def _economised(coefficient: Callable[[int], float], terms: int, low: float, high: float) -> list[float]:
-    """A power series cut to `terms`, with the rest folded into those by Chebyshev's polynomials (Lanczos)."""
-    rest = np.polynomial.Polynomial([0] * terms + [coefficient(n) for n in range(terms, 2 * terms)])
-    folded = rest.convert([low, high], np.polynomial.Chebyshev).truncate(terms).convert(kind=type(rest))
-    return [coefficient(n) + float(extra) for n, extra in enumerate(folded.coef)]
-
-
 def _nearest_integer(x: Lanes) -> Lanes:
     return (x + _ROUNDER) - _ROUNDER
 
@@ -72,7 +65,7 @@ def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
     """k and m, where exp(x) = 2**k * (1 + m)."""
     k = _nearest_integer(x * (1 / math.log(2)))
     r = _remainder(x, k, _LOG_TWO)
-    return k, r + r * r * _polynomial(r, _economised(lambda n: 1 / math.factorial(n + 2), 10, -0.347, 0.347))
+    return k, r + r * r * _polynomial(r, [1 / math.factorial(n) for n in range(2, 14)])
 
 
 def exp(x: Lanes) -> Lanes:
@@ -98,7 +91,7 @@ def log(x: Lanes) -> Lanes:
     exponent = ((normal >> 52) | x.like(2.0**52)) - subnormal.choose(2.0**52 + 1077, 2.0**52 + 1023)
     exponent, mantissa = high.choose(exponent + 1.0, exponent), high.choose(mantissa * 0.5, mantissa)
     s = (mantissa - 1.0) / (mantissa + 1.0)
-    series = s * s * s * _polynomial(s * s, _economised(lambda n: 2 / (2 * n + 3), 7, 0, 0.0295)) + (s + s)
+    series = s * s * s * _polynomial(s * s, [2 / n for n in range(3, 23, 2)]) + (s + s)
     value = exponent * _LOG_TWO[0] + (exponent * _LOG_TWO[1] + series)
     return (x > 0).choose((x < math.inf).choose(value, x), x.equals(0).choose(-math.inf, math.nan))
 
@@ -107,8 +100,7 @@ def _sine(x: Lanes, lead: float) -> Lanes:
     """sin(x + lead*pi)."""
     half_turns = (x * (1 / math.pi) + lead) + _ROUNDER
     r = _remainder(x, (half_turns - _ROUNDER) - lead, _PI)
-    terms = _economised(lambda n: -((-1) ** n) / math.factorial(2 * n + 3), 8, 0, 2.47)
-    value = r + r * r * r * _polynomial(r * r, terms)
+    value = r + r * r * r * _polynomial(r * r, [(-1) ** n / math.factorial(2 * n + 1) for n in range(1, 11)])
     return (abs(x) < LARGEST_ANGLE).choose(value ^ (half_turns << 63), math.nan)
 
 
@@ -116,9 +108,7 @@ def atan(x: Lanes) -> Lanes:
     size = abs(x)
     steep, middle = size > math.tan(3 * math.pi / 8), size > math.tan(math.pi / 8)
     r = steep.choose(-1, middle.choose(size - 1.0, size)) / steep.choose(size, middle.choose(size + 1.0, 1))
-    value = r + r * r * r * _polynomial(
-        r * r, _economised(lambda n: -((-1) ** n) / (2 * n + 3), 11, 0, 0.172)
-    )
+    value = r + r * r * r * _polynomial(r * r, [(-1) ** n / (2 * n + 1) for n in range(1, 20)])
     return _with_sign_of(x, value + steep.choose(math.pi / 2, middle.choose(math.pi / 4, 0)))
 
 
