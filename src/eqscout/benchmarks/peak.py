@@ -41,13 +41,8 @@ def peak_flops() -> float:
     rows = aligned_zeros(2, BLOCK)
     rows[1] = 0.1
     seconds = seconds_a_call(*(partial(_spin, case, rows) for case in range(len(_CHAINS))))
-    return (
-        2
-        * _LINKS
-        * _PASSES
-        * BLOCK
-        * max(chains / each for chains, each in zip(_CHAINS, seconds, strict=True))
-    )
+    chains_a_second = max(chains / each for chains, each in zip(_CHAINS, seconds, strict=True))
+    return 2 * _LINKS * _PASSES * BLOCK * chains_a_second
 
 
 def flops_a_row(formula: list[Instruction]) -> int:

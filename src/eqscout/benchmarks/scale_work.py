@@ -104,7 +104,9 @@ def campaigning(work: Work, seed: int) -> Timed:
 
 def write_files(work: Work, seed: int, table: Path, saved: Path | None) -> None:
     rows = work.table(seed)
-    np.savetxt(table, rows, "%.8g" if work.noise else "%.17g", ",", header=",".join(rows.columns), comments="")
+    np.savetxt(
+        table, rows, "%.8g" if work.noise else "%.17g", ",", header=",".join(rows.columns), comments=""
+    )
     if saved:
         fit(rows[:1000], seed=seed, jobs=1).save(saved)
 
