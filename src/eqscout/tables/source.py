@@ -42,12 +42,15 @@ def naming(verb: str, path: Source) -> Iterator[None]:
 
 
 def read_grid(path: Source, sheet: str | None, limit: int, from_text: Callable[[Text], Grid]) -> Grid:
-    if path != STANDARD_INPUT:
-        check_size(os.path.getsize(path), limit)
-    if sheet is None and _starts_with(path, _PARQUET):
+    if path == STANDARD_INPUT:
+        data = read_within(sys.stdin.buffer, min(limit, HELD_BYTES))
+    else:
         with open(path, "rb") as file:
-            return parquet_grid(file, limit)
-    data = _content(path, min(limit, HELD_BYTES))
+            check_size(size := os.fstat(file.fileno()).st_size, limit)
+            if sheet is None and file.seekable() and file.peek().startswith(_PARQUET):
+                return parquet_grid(file, limit)
+            check_size(size, HELD_BYTES)
+            data = read_within(file, min(limit, HELD_BYTES))
     for signature, cause in _UNREADABLE.items():
         if data.startswith(signature):
             raise InputError(cause)
@@ -60,19 +63,3 @@ def read_grid(path: Source, sheet: str | None, limit: int, from_text: Callable[[
     text = Text(data)
     del data
     return from_text(text)
-
-
-def _content(path: Source, limit: int) -> bytes:
-    if path == STANDARD_INPUT:
-        return read_within(sys.stdin.buffer, limit)
-    with open(path, "rb") as file:
-        check_size(os.fstat(file.fileno()).st_size, limit)
-        return read_within(file, limit)
-
-
-def _starts_with(path: Source, signature: bytes) -> bool:
-    """False for a pipe, which can be read only once."""
-    if path == STANDARD_INPUT or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(signature)) == signature
