@@ -16,8 +16,9 @@ def stepwise_sums(features: Features, fitter: Fitter) -> Iterator[Sum]:
     """Sums of rising length, with an offset. Their coefficients are yet to be fitted."""
     weights = fitter.rows.weights
     table = np.column_stack([features.table[:, : len(features)], fitter.rows.target]) * weights[:, None]
-    level = weights / np.linalg.norm(weights)
-    table -= np.outer(level, level @ table)
+    level = weights / weights.max()
+    table /= np.abs(table).max(axis=0) + 1e-300
+    table -= np.outer(level, level @ table / (level @ level))
     products = table.T @ table
     handicaps = np.exp(0.01 * features.bits)
     chosen: list[int] = []
@@ -40,7 +41,5 @@ def _most_useful(products: Floats, chosen: list[int], handicaps: Floats) -> int 
     whole = np.diag(products)
     left = (whole - np.sum(products[chosen] * shares, axis=0))[:-1]
     with_target = (products[-1] - shares[:, -1] @ products[chosen])[:-1]
-    gains = np.where(
-        left > 1e-9 * whole[:-1] + 1e-20 * whole.max(), with_target**2 / np.maximum(left, 1e-300), 0
-    )
+    gains = with_target**2 / np.where(left > 1e-9 * whole[:-1] + 1e-20, left, np.inf)
     return int(np.argmax(gains / handicaps)) if gains.any() else None
