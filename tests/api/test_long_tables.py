@@ -50,7 +50,7 @@ def test_a_corner_hidden_in_the_noise_is_named_and_noise_alone_is_confirmed(colu
     assert fit(columns, plain, error_bars=0.1).status == "confirmed"
     result = fit(columns, plain + 0.15 * ((b > 4.85) & (c < 1.15)), error_bars=0.1, operators=["mul"])
     assert (result.status, result.suspects) == ("unconfirmed", ())
-    assert all(words in result.reason for words in ("b from 4.8", "c from 1.0", "above it together"))
+    assert all(words in result.reason for words in ("b from 4.8", "c from 1.0", "too low for", "together"))
 
 
 def test_a_ridge_across_two_columns_is_not_taken_for_outliers(columns):

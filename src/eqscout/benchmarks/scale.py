@@ -70,7 +70,7 @@ def scale_cases() -> list[Case]:
         ("limit", ways.fitting, Work(_DECAY, 10_000, 100, 0.02, time_limit=1), None, _no_formula),
         ("limit", ways.fitting, Work(_DECAY, MILLION, 100, 0.02, time_limit=2), None, _no_formula),
         ("limit", ways.fitting, replace(noisy, rows=5 * MILLION, time_limit=0.2), None, _no_formula),
-        ("limit", ways.fitting, Work(_CORNER, MILLION, 4, 0.01, time_limit=5), None, _no_formula),
+        ("limit-corner", ways.fitting, Work(_CORNER, MILLION, 4, 0.01, time_limit=5), None, _no_formula),
         ("estimator", ways.estimating, Work(_SATURATION, 100, 1), 1, _unrecovered),
         ("estimator", ways.estimating, noisy, 15, _unrecovered),
         ("command", _fit_command, Work(_PRODUCT, 100, 3), 2, _unrecovered),

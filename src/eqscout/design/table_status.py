@@ -1,5 +1,7 @@
 """The status of a formula for a table. No point can be asked for, so spare rows stand in for the checks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eqscout.arrays import Floats
@@ -31,6 +33,9 @@ _SCOPE = "That holds for the region that the rows cover."
 def judge_table(appraisal: Appraisal, table_rows: int) -> Verdict:
     """A row that there was no time for may show what the others do not."""
     verdict, used = _on_the_rows_used(appraisal), appraisal.problem.rows + len(appraisal.outcome.suspects)
+    if patch := appraisal.outcome.patch:
+        note = f"The search saw {patch} depart together from the rest, and gave them special attention."
+        verdict = replace(verdict, reason=f"{verdict.reason} {note}")
     if used == table_rows:
         return verdict
     lacking = f"The time limit allowed for only {used:,} of the {table_rows:,} rows, spread over the table."
@@ -104,11 +109,9 @@ def _fault_in_few_rows(appraisal: Appraisal) -> str | None:
         return None
     misses = Misses.of(appraisal.formula, problem)
     if patch := misses.patch():
-        sides = (f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in patch.box.items())
-        side = "above" if patch.is_above else "below"
         return (
-            f"The {counted(patch.rows, 'row')} with {' and '.join(sides)} lie {side} it together, which "
-            "neither noise nor outliers would. Fit them apart, or give a guess for what happens there."
+            f"It is too {'low' if patch.is_above else 'high'} for {patch} together, which neither noise nor "
+            "outliers would explain. Fit them apart, give a guess, or allow step or max as operators."
         )
     sizes = np.abs(misses.gaps)
     return far_off(problem, int(sizes.argmax())) if sizes.max() > far_reach(problem) else None

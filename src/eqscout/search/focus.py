@@ -10,6 +10,7 @@ from eqscout.formula import Formula
 from eqscout.formula.algebra import Sum
 from eqscout.search.local_shapes import local_guesses
 from eqscout.search.noise import root_mean_square
+from eqscout.search.patches import Patch
 from eqscout.search.patterns import find_pattern, misfit_share
 from eqscout.search.problem import MOST_RARE, Problem
 from eqscout.search.rare_rows import Misses
@@ -39,6 +40,8 @@ class Subset:
         self.revision = 0
         self.suspects: tuple[int, ...] = ()
         self.rare: tuple[int, ...] = ()
+        self.patch: Patch | None = None
+        """Where the first rare rows were found."""
         self.guesses: list[Sum] = []
         """At what explains the rare rows."""
         self.is_missed = False
@@ -65,6 +68,7 @@ class Subset:
         found = np.delete(np.arange(self._problem.rows), self.suspects)[found] if self.suspects else found
         if np.isin(found, self.rare).mean() > 0.5:
             return False
+        self.patch = self.patch or patch
         if patch and not self._problem.columns.template:
             guesses = local_guesses(misses.formula, patch.box, self.trusted.table, misses.gaps)
             self.guesses = [*self.guesses, *sums_of(guesses, self._problem.columns)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from eqscout.formula import Formula
 from eqscout.search.engine import State
+from eqscout.search.patches import Patch
 from eqscout.search.pool import Pool
 from eqscout.search.problem import Problem
 
@@ -42,6 +43,8 @@ class Outcome:
     """The rows that look like outliers. No fit and no error includes them."""
     rare: tuple[int, ...] = ()
     """The rows that show what few others do. Every sample has to include them."""
+    patch: Patch | None = None
+    """Where they are, if that is one box."""
 
     def trusted(self, problem: Problem) -> Problem:
         """The table that was searched, without the suspects."""

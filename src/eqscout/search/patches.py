@@ -30,6 +30,10 @@ class Patch(NamedTuple):
     is_above: bool
     """The measurements are above the formula."""
 
+    def __str__(self) -> str:
+        sides = (f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in self.box.items())
+        return f"the {self.rows:,} rows with {' and '.join(sides)}"
+
 
 def find_patch(table: Mapping[str, Floats], gaps: Floats, effort: int) -> Patch | None:
     """The clearest one that chance does not explain. `gaps` are in units of the noise.

@@ -1,6 +1,6 @@
 """Tests for a pattern in residuals. Noise has none, and a wrong formula usually leaves one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -35,10 +35,19 @@ def find_pattern(tangent: Tangent, residuals: Residuals) -> str | None:
 
 
 @np.errstate(all="ignore")
-def misfit_share(tangent: Tangent, residuals: Residuals) -> float:
-    """The share of the residuals' variance that neighbouring rows have in common, which noise is not."""
-    rows = compared_rows(tangent.problem.inputs)
-    gaps, places = residuals.gaps[rows], ranks(tangent.problem.inputs[rows])
+def misfit_share(tangent: Tangent, residuals: Residuals, variables: Sequence[str] = ()) -> float:
+    """The share of the residuals' variance that neighbouring rows have in common, which noise is not.
+
+    Irrelevant columns keep neighbours apart, so they are also sought along the `variables` alone.
+    """
+    inputs, is_named = tangent.problem.inputs, np.isin(tangent.problem.names, variables)
+    views = [inputs, inputs[:, is_named]] if 0 < is_named.sum() < len(is_named) else [inputs]
+    return max(_common_share(view, residuals.gaps) for view in views)
+
+
+def _common_share(inputs: Floats, gaps: Floats) -> float:
+    rows = compared_rows(inputs)
+    gaps, places = gaps[rows], ranks(inputs[rows])
     around = gaps[nearest_others(places, np.arange(len(rows)), _NEIGHBOURS)].mean(axis=1)
     return float(np.clip(np.nan_to_num(gaps @ around / (gaps @ gaps)), 0.0, 1.0))
 

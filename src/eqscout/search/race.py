@@ -101,7 +101,7 @@ def _weighed(leader: Formula, problem: Problem) -> tuple[AllRows | None, float]:
     if noise.kind == "none":
         return None, 0.0
     deviations = deviations_of(leader.predict(problem.table), problem.error_bars, noise, residuals)
-    return AllRows.of(problem, deviations), misfit_share(tangent, residuals)
+    return AllRows.of(problem, deviations), misfit_share(tangent, residuals, leader.variables)
 
 
 def _settled(entry: Entry, fit: Fit, table: AllRows) -> Entry:

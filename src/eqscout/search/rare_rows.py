@@ -12,7 +12,7 @@ from eqscout.search.all_rows import AllRows
 from eqscout.search.crowding import FEWEST_IN_A_CROWD, crowded
 from eqscout.search.patches import Patch, find_patch, inside
 from eqscout.search.patterns import find_pattern, leading_columns, misfit_share
-from eqscout.search.problem import MOST_RARE, Focus, Problem
+from eqscout.search.problem import MOST_RARE, Problem
 from eqscout.search.residuals import Residuals, Tangent
 from eqscout.search.scatter import Noise, deviations_of, learn_noise
 
@@ -22,6 +22,7 @@ _TRIMMINGS = 3
 _MOST_FAR = 4096
 _GLARING = 50.0
 _RARE = 0.05
+_MOST_MISFIT = 0.25
 _FLANK = 0.5
 _CORE = 30
 
@@ -87,7 +88,10 @@ class Misses(NamedTuple):
             return True
         if not self.problem.is_long:
             return find_pattern(self.bulk, self.residuals) is None
-        return largest > _GLARING or Focus(misfit_share(self.bulk, self.residuals)).is_noisy
+        return (
+            largest > _GLARING
+            or misfit_share(self.bulk, self.residuals, self.formula.variables) < _MOST_MISFIT
+        )
 
 
 def far_reach(problem: Problem) -> float:

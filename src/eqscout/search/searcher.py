@@ -221,6 +221,7 @@ class _Hunt:
             interrupted,
             self._subset.suspects,
             self._subset.rare,
+            self._subset.patch,
         )
 
 

@@ -101,4 +101,5 @@ def _restated(found: Outcome, system: System, overdue: Callable[[], float]) -> O
         raise InputError("No formula keeps within max_size once its units are converted. Raise the limit.")
     best, *others = distinct.values()
     pool = system.restated_pool(found.pool, found.suspects)
-    return replace(found, best=best, front=pareto_front(best, others), ranking=(best, *others), pool=pool)
+    patch, front = found.patch and system.restated_patch(found.patch), pareto_front(best, others)
+    return replace(found, best=best, front=front, ranking=(best, *others), pool=pool, patch=patch)

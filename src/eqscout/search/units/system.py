@@ -15,6 +15,7 @@ from eqscout.search.fitter import Fitter
 from eqscout.search.guesses import guess_trees
 from eqscout.search.noise import loss_shapes, table_error
 from eqscout.search.outcome import Entry, Outcome
+from eqscout.search.patches import Patch
 from eqscout.search.pool import Pool
 from eqscout.search.problem import TIDIED_ROWS, Problem
 from eqscout.search.race import on_all_rows
@@ -81,6 +82,14 @@ class System:
             shown = tuple(units.get(abs(value), "") for value in fitted_constants(entry.formula))
             restated.append(replace(entry, units=shown))
         return restated
+
+    def restated_patch(self, patch: Patch) -> Patch:
+        factors, zeros = self._by_name(self.factors), self._by_name(self.zeros)
+        box = {
+            name: (low / factors[name] - zeros[name], high / factors[name] - zeros[name])
+            for name, (low, high) in patch.box.items()
+        }
+        return patch._replace(box=box)
 
     def restated_pool(self, pool: Pool, suspects: Sequence[int]) -> Pool:
         if not self._converts:
