@@ -57,7 +57,8 @@ class Standing:
     def revised(self, unchanged_rows: int) -> "Standing":
         """After a correction or a withdrawal, which left only the first measured rows as they were."""
         suspects = tuple(row for row in self.outcome.suspects if row < unchanged_rows)
-        return replace(self, outcome=replace(self.outcome, suspects=suspects), measured=0, searched=0)
+        outcome = replace(self.outcome, suspects=suspects, rare=(), patch=None)
+        return replace(self, outcome=outcome, measured=0, searched=0)
 
 
 def advance(before: Standing | None, evidence: Evidence, search: Search) -> Standing:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import special
@@ -24,7 +25,8 @@ _AROUND, _MOST_TRIMMED = 0.25, 20_000
 _CLEAR_GAIN = 1.15
 
 
-class Patch(NamedTuple):
+@dataclass(frozen=True)
+class Patch:
     box: Box
     rows: int
     is_above: bool

@@ -127,8 +127,8 @@ class _Hunt:
         progress: Callable[[SearchProgress], None] | None,
     ) -> None:
         began, reached, subset, searched = 0.0, 0.0, self._subset, 0
-        is_long = self._problem.rows > BLOCK
-        for stage in _STAGES_OF_A_LONG_TABLE if is_long else _STAGES:
+        is_sampled = self._problem.rows > BLOCK
+        for stage in _STAGES_OF_A_LONG_TABLE if is_sampled else _STAGES:
             if searched != subset.revision or self._run is None:
                 trusted, searched = subset.for_engine(is_last=stage == 1), subset.revision
                 if not np.ptp(trusted.target):
@@ -151,7 +151,7 @@ class _Hunt:
             gathered = self.gather_rare(clock, deadline)
             if (finished and searched == subset.revision) or (gathered and self._is_exact(clock, deadline)):
                 return
-            if is_long and stage < 1 and self._refocus(clock, deadline):
+            if is_sampled and stage < 1 and self._refocus(clock, deadline):
                 return
 
     def _is_exact(self, clock: Clock, deadline: float) -> bool:

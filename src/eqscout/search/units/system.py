@@ -89,7 +89,7 @@ class System:
             name: (low / factors[name] - zeros[name], high / factors[name] - zeros[name])
             for name, (low, high) in patch.box.items()
         }
-        return patch._replace(box=box)
+        return replace(patch, box=box)
 
     def restated_pool(self, pool: Pool, suspects: Sequence[int]) -> Pool:
         if not self._converts:
