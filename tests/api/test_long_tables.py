@@ -59,6 +59,12 @@ def test_a_ridge_across_two_columns_is_not_taken_for_outliers(columns):
     assert (result.status, result.suspects) == ("unconfirmed", ())
 
 
+def test_the_rounding_of_the_readings_is_no_feature(columns):
+    result = eqscout.fit({"a": columns[0], "y": np.round(2.3 * columns[0], 2)}, **QUICK)
+    assert (str(result.formula), result.noise.kind) == ("2.3*a", "rounded")
+    assert "together" not in result.reason
+
+
 def test_a_result_says_how_many_rows_there_was_time_for(columns, tmp_path):
     a, b, _, _ = columns
     table = pd.DataFrame({"a": a, "b": b, "y": a / b})

@@ -18,6 +18,7 @@ LATE_LINES = [
     "1|oops|3",
     "1|2|failed",
     '"1"|"2"|"3"',
+    '"1"|"2"|"NA"',
     "1|\N{MINUS SIGN}2|3",
     f"1|{10**23}|3",
 ]
@@ -49,6 +50,7 @@ def test_a_long_table_agrees_with_its_cells(saved, separator, decimal, late_line
     [
         ("1|2", "line 3901 has 2 cells"),
         ("1|2|3|4", "line 3901 has 4 cells"),
+        ('1|"2|3"', "line 3901 has 2 cells"),
         ('1|"2"5|3', "line 3901 has a misplaced"),
         ('1|"2|3', "line 3901 has a misplaced or unclosed"),
         ("1|1.200|3", "'1.200' in line 3901"),

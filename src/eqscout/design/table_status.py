@@ -33,7 +33,7 @@ _SCOPE = "That holds for the region that the rows cover."
 def judge_table(appraisal: Appraisal, table_rows: int) -> Verdict:
     """A row that there was no time for may show what the others do not."""
     verdict, used = _on_the_rows_used(appraisal), appraisal.problem.rows + len(appraisal.outcome.suspects)
-    if patch := appraisal.outcome.patch:
+    if (patch := appraisal.outcome.patch) and str(patch) not in verdict.reason:
         note = f"The search saw {patch} depart together from the rest, and gave them special attention."
         verdict = replace(verdict, reason=f"{verdict.reason} {note}")
     if used == table_rows:

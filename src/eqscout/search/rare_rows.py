@@ -66,6 +66,9 @@ class Misses(NamedTuple):
         return cls(problem, formula, gaps, tangent, noise, residuals)
 
     def patch(self) -> Patch | None:
+        # Neighbouring readings are all rounded the same way.
+        if self.noise.kind == "rounded" and np.abs(self.gaps).max() <= far_reach(self.problem):
+            return None
         return find_patch(leading_columns(self.problem, self.formula), self.gaps, self.problem.fitted_rows)
 
     def rare_rows(self, patch: Patch | None) -> Ints:

@@ -52,7 +52,8 @@ def rank_formulas(
     leaders = [min(filter(_is_allowed, found), key=_bits, default=None) for found in settled]
     chosen = likeliest_noise(fitters, leaders) if overdue() > 0 else _choose_noise(fitters, leaders)
     fitter = fitters[chosen]
-    tidier = Tidier(Editor(fitter), lambda: overdue() > 0)
+    # A spare part would be fitted on all rows to no purpose, so tidying may borrow from the race.
+    tidier = Tidier(Editor(fitter), lambda: overdue() > min(racing_seconds, _GRACE))
 
     def most_readable(forms: list[Candidate]) -> Candidate:
         """Several forms of one function have one price, that of the first."""
