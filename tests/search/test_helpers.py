@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import eqscout
 from eqscout.search.hosts import helpers
@@ -68,6 +69,24 @@ def test_a_helper_changes_no_answer_is_used_again_and_may_be_killed(noisy, on_on
 
     assert eqscout.fit(noisy, engine=ENGINE, jobs=2, progress=kill).to_dict() == on_one_core
     assert worked[0] > 0
+
+
+def test_linear_algebra_has_one_thread_as_in_a_helper_until_the_last_search_ends(table_of):
+    table, seen = table_of("3*a*exp(-0.7*b)", a=(1, 3), b=(1, 3)), []
+    blas = ThreadpoolController().select(user_api="blas")
+
+    def threads():
+        return {library["num_threads"] for library in blas.info()}
+
+    def search_meanwhile(progress):
+        if progress.formula is None:
+            eqscout.fit(table, jobs=1)
+            seen.append(min(threads(), default=1))
+
+    with blas.limit(limits=2):
+        eqscout.fit(table, jobs=1, progress=search_meanwhile)
+        assert set(seen) == {1}
+        assert threads() <= {2}
 
 
 @pytest.mark.usefixtures("no_helpers")

@@ -13,6 +13,7 @@ from eqscout.formula.algebra import VARIABLES, Sum
 from eqscout.formula.numbers import exact
 from eqscout.kernels.program import new_programs
 from eqscout.kernels.rows import BLOCK
+from eqscout.search.blas import on_one_thread
 from eqscout.search.clock import Clock, running_clock
 from eqscout.search.crew import Crew
 from eqscout.search.description import Structure, structure_of
@@ -65,7 +66,7 @@ def search(
     if problem.units and not isinstance(engine, InGroups):
         again = partial(search, seed=seed, state=state, suspects=suspects, jobs=jobs, cluster=cluster)
         return search_with_units(again, problem, engine, known, time_limit, effort, progress)
-    with running_clock() as clock:
+    with running_clock() as clock, on_one_thread():
         _load_tidying()
         template = problem.columns.template
         is_given = template is not None and not template.unknowns

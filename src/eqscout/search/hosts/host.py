@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from eqscout.search.blas import on_one_thread
 from eqscout.search.clock import running_clock
 from eqscout.search.team import Island
 
@@ -69,7 +70,7 @@ class Resident:
 
 
 def timed(resident: Resident, order: Order) -> Reply:
-    with running_clock() as clock:
+    with running_clock() as clock, on_one_thread():
         return resident(order)._replace(compiling=clock.compiling)
 
 
