@@ -162,18 +162,26 @@ def test_two_processes_agree_and_print_no_warning():
 
 
 ODD_SHAPES = """
-import numpy as np, eqscout
+import sys, numpy as np, eqscout
 generator = np.random.default_rng(0)
-for rows, columns in [(2, 1), (7, 3), (65, 2), (300, 30)]:
+for rows, columns in [(2, 1), (7, 3), (65, 2), (300, 30)][: int(sys.argv[1])]:
     table = {f"x{index}": generator.uniform(-1, 3, rows) for index in range(columns)}
     table["y"] = np.exp(-table["x0"]) + generator.normal(0, 0.1, rows)
-    eqscout.fit(table, engine=eqscout.Auto(work=1), jobs=1)
+    print(eqscout.fit(table, engine=eqscout.Auto(work=1), jobs=1).to_dict())
 """
 
 
-def test_the_kernels_stay_within_their_arrays(tmp_path):
+def test_the_kernels_stay_within_their_arrays_and_give_the_same_answer_from_the_cache(tmp_path):
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", ODD_SHAPES], env=environment, check=True)
+    fresh, cached = (
+        subprocess.run(
+            [sys.executable, "-c", ODD_SHAPES, shapes], env=environment, capture_output=True, text=True
+        )
+        for shapes in "43"
+    )
+    assert "Compiling" in fresh.stderr
+    assert (fresh.returncode, cached.stderr) == (0, ""), fresh.stderr
+    assert fresh.stdout.splitlines()[:3] == cached.stdout.splitlines()
 
 
 def test_a_warm_search_resumes_from_its_best(table_of):
@@ -211,6 +219,11 @@ def test_a_power_law_needs_no_search_and_its_front_shows_less_and_less_of_it():
     assert str(result.formula) == "q**2*a/c**3"
     assert result.candidates < 10
     assert [entry.formula.variables for entry in result.front[:2]] == [(), ("c",)]
+
+
+def test_a_column_that_follows_from_another_does_not_hide_the_shorter_law(fit):
+    inches = np.random.default_rng(0).uniform(1, 4, 30)
+    assert str(fit({"a": inches, "b": 2.54 * inches, "y": 3 * inches**2}).formula) == "3*a**2"
 
 
 def test_a_long_table_gets_more_terms_than_a_restart_reaches(table_of, fit):

@@ -44,7 +44,7 @@ class DirectRun:
         if not has_rows_to_spare(fitter):
             return None
         table = fitter.inputs, rows.target, [columns.bases[column] for column in columns.varying]
-        for formula in chain(power_laws(*table), polynomials(*table)):
+        for formula in chain(power_laws(*table), polynomials(*table, unique=True)):
             found = fitter.settle(formula, Freedom.OUTER)
             if found and is_final(found) and problem.rules.admits(found.formula, found.structure):
                 return cls(found.formula, fitter)

@@ -14,8 +14,11 @@ _MOST_MONOMIALS = 130
 _MOST_TERMS = 14
 
 
-def polynomials(inputs: Floats, target: Floats, bases: list[Base]) -> Iterator[Sum]:
-    """The polynomial of least degree that matches every row with rows to spare, if it has few terms."""
+def polynomials(inputs: Floats, target: Floats, bases: list[Base], unique: bool = False) -> Iterator[Sum]:
+    """The polynomial of least degree that matches every row with rows to spare, if it has few terms.
+
+    If it must be `unique`, there is none when one column follows from others, as a diameter from a radius.
+    """
     columns = inputs[:, [base[1] for base in bases]]
     sizes, unit = np.abs(columns).max(axis=0), np.abs(target).max()
     monomials: list[tuple[int, ...]] = []
@@ -26,7 +29,9 @@ def polynomials(inputs: Floats, target: Floats, bases: list[Base]) -> Iterator[S
         design = np.column_stack(
             [(columns / sizes)[:, list(monomial)].prod(axis=1) for monomial in monomials]
         )
-        solved = np.linalg.lstsq(design, target / unit)[0]
+        solved, _, rank, _ = np.linalg.lstsq(design, target / unit)
+        if unique and rank < len(monomials):
+            return
         if np.abs(design @ solved - target / unit).max() < 1e-13:
             break
     with np.errstate(all="ignore"):
