@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -68,3 +69,11 @@ def test_a_warm_start_keeps_what_a_cold_one_cannot_find():
     with pytest.raises(ValueError, match="needs 1 outputs"):
         model.fit(X, X)
     assert model.set_params(warm_start=False).fit(X, y).result_.error > 1e-3
+
+
+def test_a_subclass_with_parameters_of_its_own_can_be_cloned():
+    class Quick(SymbolicRegressor):
+        def __init__(self, time_limit=1):
+            super().__init__(time_limit=time_limit)
+
+    assert clone(Quick(2)).time_limit == 2

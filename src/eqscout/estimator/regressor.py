@@ -125,7 +125,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         """A connection cannot be copied, so the clones share it."""
-        clone: Self = BaseEstimator.__sklearn_clone__(copy(self).set_params(cluster=None))
+        unconnected = copy(self)
+        unconnected.cluster = None  # Not by `set_params`, since a subclass may not take it.
+        clone: Self = BaseEstimator.__sklearn_clone__(unconnected)
         clone.cluster = self.cluster
         return clone
 
