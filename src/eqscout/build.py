@@ -12,5 +12,7 @@ def build() -> str:
 
     checksum = 0
     for source in sorted(Path(__file__).parent.rglob("*.py")):
-        checksum = zlib.crc32(source.read_bytes(), checksum)
+        checksum = zlib.crc32(
+            source.read_bytes().replace(b"\r\n", b"\n"), checksum
+        )  # git adds them on Windows
     return f"{metadata.version('eqscout')}-{checksum:08x}"
