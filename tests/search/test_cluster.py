@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from distributed import Client
+from distributed import Client, Event
 from sklearn.base import clone
 
 import eqscout
@@ -69,6 +69,21 @@ def test_a_time_limit_gives_each_worker_an_island_up_to_jobs(cluster, noisy, job
     before = tasks_done(cluster)
     eqscout.fit(noisy, engine=eqscout.Auto(islands=1), time_limit=0.3, cluster=cluster.client, jobs=jobs)
     assert workers_used(cluster, before) == used
+
+
+def test_a_search_by_the_clock_does_not_wait_for_a_busy_worker(cluster, noisy):
+    release, fractions = Event(client=cluster.client), []
+    busy = cluster.client.submit(release.wait, workers=[min(cluster.client.nthreads())])
+
+    def stop_soon(progress):
+        fractions.append(progress.fraction)
+        if len(fractions) == 5:
+            raise KeyboardInterrupt
+
+    eqscout.fit(noisy, time_limit=60, cluster=cluster.client, progress=stop_soon)
+    release.set()
+    busy.result()
+    assert fractions[3] < 0.15
 
 
 def test_measuring_stays_in_this_process_and_the_file_holds_no_address(cluster, tmp_path):

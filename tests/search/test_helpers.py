@@ -13,12 +13,14 @@ from threadpoolctl import ThreadpoolController
 
 import eqscout
 from eqscout.search.hosts import helpers
+from eqscout.search.hosts.host import Order
 
 # Long enough for each island to begin a second restart, which is when it reads the other's findings.
 ENGINE = eqscout.Auto(work=1.6)
 
 UNGUARDED_SCRIPT = """
-import numpy, eqscout
+import os, numpy, eqscout
+os.cpu_count = lambda: 2
 x, y = numpy.random.default_rng(0).random((2, 30))
 print(eqscout.fit({"x": x, "y": y}, jobs=2, time_limit=60).status)
 """
@@ -41,6 +43,11 @@ def is_gone(process):
 @pytest.fixture(scope="module")
 def on_one_core(noisy):
     return eqscout.fit(noisy, engine=ENGINE, jobs=1).to_dict()
+
+
+@pytest.fixture(autouse=True)
+def three_cores(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 3)
 
 
 @pytest.fixture
@@ -90,13 +97,23 @@ def test_linear_algebra_has_one_thread_as_in_a_helper_until_the_last_search_ends
 
 
 @pytest.mark.usefixtures("no_helpers")
-def test_a_helper_that_cannot_start_changes_nothing(noisy, on_one_core, monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
+def test_a_helper_that_cannot_start_changes_nothing(noisy, on_one_core, monkeypatch, caplog):
+    monkeypatch.setattr(sys, "executable", None)  # as in a program that embeds Python
     assert eqscout.fit(noisy, engine=ENGINE, jobs=2).to_dict() == on_one_core
+    assert "keep failing" in caplog.text
 
 
 @pytest.mark.usefixtures("no_helpers")
-def test_a_time_limit_uses_every_core_and_idle_helpers_end(noisy, monkeypatch, wait_until):
+def test_a_helper_runs_nothing_from_the_working_folder(monkeypatch, tmp_path):
+    (tmp_path / "random.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend("")  # as in an interactive session
+    order = Order(dict, [], 0.0, slice(None))
+    assert helpers.helpers(1)[0].seat()(order).steps == 0
+
+
+@pytest.mark.usefixtures("no_helpers")
+def test_a_time_limit_uses_every_core_but_no_more_and_idle_helpers_end(noisy, monkeypatch, wait_until):
     monkeypatch.setattr(helpers, "IDLE_SECONDS", 0.3)
     counts = []
 
@@ -105,7 +122,7 @@ def test_a_time_limit_uses_every_core_and_idle_helpers_end(noisy, monkeypatch, w
         if counts.count(2) == 1:
             raise KeyboardInterrupt
 
-    eqscout.fit(noisy, jobs=3, time_limit=60, progress=stop_at_two)
+    eqscout.fit(noisy, jobs=5, time_limit=60, progress=stop_at_two)
     assert max(counts) == 2
     wait_until(lambda: not helpers_of())
 

@@ -28,6 +28,7 @@ _ORDER_SECONDS_ON_A_CLUSTER = 0.3
 _ORDER_SECONDS_FOR_EACH_HOST = 0.02
 _SECONDS_TO_REPLY = 0.05
 _SECONDS_BETWEEN_LOOKS = 3.0
+_SECONDS_OF_GRACE = 0.5
 _SECONDS_OF_SILENCE = 3.0
 _MOST_LOSSES = 3
 _MOST_STEPS_IN_AN_ORDER = 200
@@ -42,6 +43,8 @@ class _Copy:
     seat: Seat
     steps: int = 0
     reply: Future[Reply] | None = None
+    due: float = math.inf
+    """When the reply of another process is late."""
 
 
 @dataclass
@@ -59,14 +62,15 @@ class Crew:
     """The cores of one search."""
 
     def __init__(self, jobs: int | None = None, cluster: Cluster | None = None) -> None:
-        self._jobs, self._cluster, self._cores = jobs, cluster, jobs or os.cpu_count() or 1
+        present = os.cpu_count() or 1
+        self._jobs, self._cluster, self._cores = jobs, cluster, min(jobs or present, present)
         self.steps = 0
         """Those taken in this process."""
         self._is_spread = cluster is not None
         self._hosts: list[Host] = []
         self._next_look, self._turn = 0.0, random.Random().randrange(1 << 16)
         self._whereabouts = WeakKeyDictionary[Member[Any], _Whereabouts]()
-        self._busy: dict[Future[Reply], Host | None] = {}
+        self._busy: dict[Future[Reply], _Copy] = {}
         self._threads = ThreadPoolExecutor(self._cores)
         self._say_once = cache(logging.getLogger("eqscout").warning)
 
@@ -78,24 +82,32 @@ class Crew:
         while True:
             self._receive(team, clock, limit is not None)
             left = math.inf if limit is None else limit - clock.seconds()
-            has_any = bool(team.latest) or any(member.unread for member in team.members)
+            has_unread = any(member.unread for member in team.members)
+            has_any = has_unread or bool(team.latest)
             if left <= 0 and has_any:
-                return team.meet(last=True)
-            if self._cluster and not team.meetings and time.monotonic() > began + _SECONDS_OF_SILENCE:
+                return team.meet(at_once=True)
+            if self._hosts and time.monotonic() > began + self._order_seconds + _SECONDS_OF_SILENCE:
                 self._say_once(
                     "Waiting for the cluster's workers, which are busy or are compiling the search."
                 )
             self._place(team, limit is not None)
             has_stepped = self._dispatch(team, left, last_step)
             if team.is_ready:
-                return team.meet(last=False)
+                return team.meet(at_once=False)
+            if limit is not None and has_unread and self._is_held_up:
+                return team.meet(at_once=True)
             if not has_stepped:  # In short waits, because Ctrl-C cannot end one on Windows.
                 wait(self._busy, min(left, 0.2) if has_any else 0.2, FIRST_COMPLETED)
 
     def spread(self) -> None:
         """The search has proved long enough to be worth other processes, and more islands."""
         if not self._is_spread:
-            self._is_spread, self._cores = True, self._jobs or usable_cores()
+            self._is_spread, self._cores = True, self._cores if self._jobs else usable_cores()
+
+    @property
+    def _is_held_up(self) -> bool:
+        """By a process that is busy with other work, or is compiling."""
+        return any(time.monotonic() > copy.due for copy in self._busy.values())
 
     def _lanes(self, team: Team[Any]) -> list[Host | None]:
         """A host for each island that can work at once."""
@@ -165,7 +177,7 @@ class Crew:
             self._accept(member, copy, copy.seat(_order(team, member, copy, ends[member], 0.0)))
             _COMPILED.add(team.kind)
             return True
-        taken = Counter(self._busy.values())
+        taken = Counter(copy.host for copy in self._busy.values())
         for member, copy in idle:
             threads = copy.host.threads if copy.host else self._cores
             if taken[copy.host] < (1 if team.in_python else threads):
@@ -173,7 +185,8 @@ class Crew:
                 seconds = min(self._order_seconds, left - _SECONDS_TO_REPLY) if copy.host else 0.0
                 obey = partial(copy.seat, _order(team, member, copy, ends[member], seconds))
                 copy.reply = in_background(obey) if copy.host else self._threads.submit(obey)
-                self._busy[copy.reply] = copy.host
+                copy.due = time.monotonic() + seconds + _SECONDS_OF_GRACE if copy.host else math.inf
+                self._busy[copy.reply] = copy
         return False
 
     @property
@@ -183,7 +196,7 @@ class Crew:
         return max(usual, _ORDER_SECONDS_FOR_EACH_HOST * len(self._hosts))
 
     def _receive(self, team: Team[Any], clock: Clock, is_timed: bool) -> None:
-        self._busy = {reply: host for reply, host in self._busy.items() if not reply.done()}
+        self._busy = {reply: copy for reply, copy in self._busy.items() if not reply.done()}
         for member in list(team.members):
             place = self._whereabouts.setdefault(member, _Whereabouts())
             for copy in place.here, place.away:
@@ -213,6 +226,8 @@ class Crew:
         place, self._next_look = self._whereabouts[member], 0.0
         place.away, place.losses = None, place.losses + 1
         place.stays = place.losses >= _MOST_LOSSES
+        if place.stays and not self._cluster:
+            self._say_once("The helper processes keep failing, so the search goes on with one core.")
         if is_timed and not place.here:
             self._whereabouts[team.replace(member)] = self._whereabouts.pop(member)
 

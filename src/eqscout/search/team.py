@@ -94,11 +94,11 @@ class Team(Generic[Report]):
         for member in self.members:
             member.news += [self.news] * (member.reported - len(member.unread) + lead - len(member.news))
 
-    def meet(self, last: bool) -> None:
-        """The `last` meeting before a time limit takes every report that there is."""
+    def meet(self, at_once: bool) -> None:
+        """One held `at_once`, against the clock, waits for nobody and takes every report that there is."""
         self.meetings, self.fresh = self.meetings + 1, []
-        others = [*self.members[0 if last else self.size :], *self._replaced]
-        due = [] if last else [(member, 1) for member in self._awaited()]
+        others = [*self.members[0 if at_once else self.size :], *self._replaced]
+        due = [] if at_once else [(member, 1) for member in self._awaited()]
         due += [(member, len(member.unread)) for member in others]
         for member, count in due:
             for _ in range(count):

@@ -15,6 +15,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from functools import cache
 from itertools import count
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -63,7 +64,7 @@ class Helper:
             pickle.dump((key, order, vacated), process.stdin)
             process.stdin.flush()
             reply: Reply | None = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except Exception:  # Unpickling what a failing process prints can raise anything.
             self._end()
             raise LostError from None
         self._timer = threading.Timer(IDLE_SECONDS, self.close)
@@ -97,12 +98,15 @@ def _helper(owner: int, place: int) -> Helper:
 
 def _started() -> "subprocess.Popen[bytes]":
     """It has a process group of its own, which the terminal's Ctrl-C does not reach."""
+    # A relative entry would follow the working folder, which may have changed since the imports, or be gone.
+    folders, own = [str(entry) for entry in sys.path if os.path.isabs(entry)], str(Path(__file__).parents[3])
+    search_path = os.pathsep.join(folders if own in folders else [own, *folders])
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        env=os.environ | ONE_THREAD | {"PYTHONPATH": search_path},
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
