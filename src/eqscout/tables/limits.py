@@ -35,7 +35,7 @@ BYTES_PER_CELL = 10
 def check_size(size: int, limit: int, verb: str = "is") -> None:
     if size > limit:
         advice = (
-            " for a pipe, or for text with quoted cells or uneven lines; give a Parquet or plain CSV file"
+            " for a pipe, or for text with stray quotes or uneven lines; give a Parquet or plain CSV file"
             if limit == HELD_BYTES
             else ""
         )
