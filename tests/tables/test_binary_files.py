@@ -136,6 +136,13 @@ def test_parquet(parquet):
     assert [row["who"] for row in read_cells(parquet).rows] == ["a", None, "b"]
 
 
+def test_parquet_with_lists_and_records_in_other_columns(parquet):
+    pd.DataFrame({"tags": [["a"], []], "lab": [{"room": 1}] * 2, "x": [1, 2], "y": [3, 4]}).to_parquet(
+        parquet
+    )
+    assert usable_columns(read_table(parquet), "y").table.to_dict("list") == {"x": [1, 2], "y": [3, 4]}
+
+
 def test_parquet_that_is_cut_short(parquet):
     parquet.write_bytes(parquet.read_bytes()[:-20])
     with pytest.raises(InputError, match="damaged or cut short"):

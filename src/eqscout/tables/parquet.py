@@ -23,7 +23,7 @@ def parquet_grid(file: BinaryIO, limit: int) -> Grid:
         unpacked = sum(group.total_byte_size for group in groups)
         check_size(max(unpacked, values * BYTES_PER_CELL), limit, "unpacks to")
         # A text that is repeated is stored once, and must stay so to keep within the limit.
-        table = ParquetFile(file, read_dictionary=metadata.schema.names).read()
+        table = ParquetFile(file, read_dictionary=range(metadata.num_columns)).read()
         columns = [_column(column.combine_chunks()) for column in table.columns]
     except MemoryError:  # Arrow's own is also an ArrowException.
         raise
