@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqscout.arrays import Floats, Record
+from eqscout.arrays import Floats, Record, Records
 from eqscout.formula.algebra import Sum, add, atom, constant, divide, function, multiply, power, scale
 from eqscout.formula.rewrites import attempt
 from eqscout.kernels.evaluate import new_values, predict
@@ -16,9 +16,11 @@ from eqscout.kernels.random import Generator
 from eqscout.kernels.rows import aligned_zeros, make_rows, padded
 from eqscout.search.auto import evolution
 from eqscout.search.auto.readouts import ReadOut
-from eqscout.search.auto.trees import decode
+from eqscout.search.auto.trees import TREE, decode
 from eqscout.search.fitter import Fitter
 from eqscout.search.translation import programs_of
+
+_TREE_BYTES = np.dtype((np.void, TREE.itemsize))  # NumPy copies records field by field, and these at once
 
 
 class _Part(NamedTuple):
@@ -66,6 +68,7 @@ class Population:
             np.zeros(evolution.NICHES + 1, evolution.MEMBER),
             evolution.new_trees(),
         )
+        self._put_away(habitat.trees)
         habitat.vectors[: evolution.PARTNER_SLOPE] = [
             rows.weights * vector for vector in (1.0, rows.target, partner)
         ]
@@ -87,9 +90,19 @@ class Population:
         self._archive["unread"] = True
 
     def evolve(self, generator: Generator, broods: int) -> int:
-        return evolution.evolve(
-            self._archive, self._habitat, self._grammar, self._programs[0], generator, broods
-        )
+        trees = np.empty(self._is_used.shape, TREE)
+        trees.view(_TREE_BYTES)[self._is_used] = self._habitat.trees.view(_TREE_BYTES)
+        habitat = self._habitat._replace(trees=trees)
+        scored = evolution.evolve(self._archive, habitat, self._grammar, self._programs[0], generator, broods)
+        self._put_away(trees)
+        return scored
+
+    def _put_away(self, trees: Records) -> None:
+        """Between its turns it keeps only the trees in use, as a search with units has many populations."""
+        self._is_used = np.ones(trees.shape, dtype=bool)
+        counts = self._habitat.members["count"][: evolution.NICHES, None]
+        self._is_used[: evolution.NICHES] = np.arange(evolution.MAX_TREES) < counts
+        self._habitat = self._habitat._replace(trees=trees.view(_TREE_BYTES)[self._is_used].view(TREE))
 
     def news(self, within: float) -> list[Sum]:
         """The best member not yet read, as formulas, if its score is `within` that of the best of all."""
@@ -98,7 +111,7 @@ class Population:
         if not scores[niche] < self.best_score + within:
             return []
         self._archive["unread"][niche] = False
-        member, trees = self._habitat.members[niche], self._habitat.trees[niche]
+        member, trees = self._habitat.members[niche], self._habitat.trees[self._is_used[:niche].sum() :]
         programs, coefficients = self._programs[: member["count"]], member["coefficients"].tolist()
         parts = []
         for tree, program, coefficient in zip(
