@@ -39,6 +39,8 @@ _STAGES_OF_A_LONG_TABLE = (0.12, 0.4, 0.7, 1.0)
 _CONSIDERED = 80
 _REVIEWERS = 10
 _GATHERINGS = 3
+_SEARCH_TO_PAUSE = 3
+"""Under a time limit, a stage on a long table lasts at least this many times the pause before it."""
 
 
 def search(
@@ -128,7 +130,7 @@ class _Hunt:
         progress: Callable[[SearchProgress], None] | None,
     ) -> None:
         began, reached, subset, searched = 0.0, 0.0, self._subset, 0
-        is_sampled = self._problem.rows > BLOCK
+        is_sampled, paused = self._problem.rows > BLOCK, clock.seconds()
         for stage in _STAGES_OF_A_LONG_TABLE if is_sampled else _STAGES:
             if searched != subset.revision or self._run is None:
                 trusted, searched = subset.for_engine(is_last=stage == 1), subset.revision
@@ -136,6 +138,8 @@ class _Hunt:
                     return
                 self._scored_before, self._run = self._candidates, engine.start(trusted, self._state, seed)
                 began = reached
+            if seconds and reached and self._problem.is_long:
+                stage = _lengthened(stage, paused / seconds, clock.seconds() / seconds)
 
             def report(fraction: float, start: float = 0 if seconds else began, end: float = stage) -> None:
                 if progress:
@@ -144,6 +148,7 @@ class _Hunt:
 
             limit = seconds and seconds * stage
             finished = run_islands(self._run, crew, effort * (stage - began), clock, limit, report)
+            paused = clock.seconds()
             self.collect()
             self.review()
             reached, deadline = stage, seconds or math.inf
@@ -224,6 +229,14 @@ class _Hunt:
             self._subset.rare,
             self._subset.patch,
         )
+
+
+def _lengthened(stage: float, paused: float, now: float) -> float:
+    """The end of the next stage. All are shares of the time limit."""
+    pause = now - paused
+    end = max(stage, now + _SEARCH_TO_PAUSE * pause)
+    # Another pause would leave too little time to act on what it shows.
+    return end if end + 2 * pause < 1 else 1.0
 
 
 def _is_plain(formula: Sum) -> bool:
