@@ -1,6 +1,7 @@
 """Time, memory and the answer, from 3 rows to 5 million and from 1 column to 100, by every way in."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,6 +23,7 @@ from eqscout.benchmarks.records import Case, Score, Settings
 from eqscout.benchmarks.scale_work import BOX, Timed, Work
 from eqscout.campaign.saving import load
 from eqscout.formula import Formula
+from eqscout.search.patches import inside
 
 Way: TypeAlias = Callable[[Work, int], Timed]
 Check: TypeAlias = Callable[[Work, dict[str, Any]], str | None]
@@ -41,6 +43,8 @@ _RESONANCE = "2.4*x0*x2*(1 + 0.1/(1 + ((x1 - 1.87)/0.00003)**2))"
 _CORNER = "1.7*x0*x1*(1 + 0.4*step(x0 - 4.96)*step(1.04 - x2))"
 _FAINT_CORNER = "1.7*x0*x1*(1 + 0.015*step(1.06 - x1)*step(x3 - 4.94))"
 _MOST_STANDARD_ERRORS = 4
+_SIDE = re.compile(r"(x\d+) from ([\d.]+) to ([\d.]+)")
+_BOX_MARGIN = 0.5
 
 
 def scale_cases() -> list[Case]:
@@ -171,10 +175,13 @@ def _lost(work: Work, answer: dict[str, Any]) -> str | None:
     if answer["suspects"]:
         return "dismissed as outliers"
     law, grid = Formula.parse(work.law), work.table(1).iloc[:, :-1]
-    if np.abs(Formula.parse(answer["formula"]).predict(grid) / law.predict(grid) - 1).max() <= max(
-        work.noise, 1e-8
-    ):
+    misses = np.abs(Formula.parse(answer["formula"]).predict(grid) / law.predict(grid) - 1)
+    if misses.max() <= max(work.noise, 1e-8):
         return None
     if answer["status"] == "confirmed":
         return "false claim"
-    return None if "together" in answer["reason"] else "lost"
+    # The reason may name a second box, and the first is the one that it gives as the fault.
+    sides = _SIDE.findall(answer["reason"].partition("together")[0])
+    box = {name: (float(low), float(high)) for name, low, high in sides}
+    worst = {name: grid[name].to_numpy()[[misses.argmax()]] for name in work.names}
+    return None if box and inside(box, worst, _BOX_MARGIN).all() else "lost"
