@@ -76,3 +76,20 @@ def test_a_result_says_how_many_rows_there_was_time_for(columns, tmp_path):
     assert eqscout.load(tmp_path / "saved.json").to_dict()["points_used"] == result.points_used
     table.loc[0, "a"] = -1.0
     assert result.points.loc[0, "a"] == a[0]
+
+
+def test_the_json_says_which_rows_of_a_table_it_lists_and_lists_all_of_a_campaign(columns):
+    a, b, _, _ = columns
+    result = fit(columns, a / b)
+    facts = result.to_dict()
+    assert 0 < facts["unlisted_measurements"] == ROWS - len(facts["measurements"])
+    assert all(each["point"]["a"] == a[each["row"]] for each in facts["measurements"])
+    measured = eqscout.Result(None, None, "interrupted", "", "y", result.points).to_dict()
+    assert (len(measured["measurements"]), measured["unlisted_measurements"]) == (ROWS, 0)
+
+
+def test_the_estimator_shares_no_rows_with_its_caller(columns):
+    inputs, target = np.column_stack(columns[:2]), columns[0] / columns[1]
+    points = eqscout.SymbolicRegressor(QUICK["engine"]).fit(inputs, target).result_.points
+    inputs[:], target[:] = 0.0, 0.0
+    assert (points.to_numpy() > 0).all()

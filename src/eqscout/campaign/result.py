@@ -281,9 +281,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: None stands for a number that is missing or not finite."""
         variables = list(self.variables)
-        most = max(_LISTED_NUMBERS // len(self.points.columns), _LISTED_ROWS)
-        listed = self.points.iloc[spaced_rows(len(self.points), most)]
-        rows = zip(listed[variables].to_numpy().tolist(), listed[self.target].tolist(), strict=True)
+        measurements = self._measurements()
         return {
             "formula": None if self.formula is None else str(self.formula),
             "status": self.status,
@@ -303,7 +301,7 @@ class Result:
             "settled": self.settled,
             "rivals": [str(rival) for rival in self.rivals],
             "points_to_separate": self.points_to_separate,
-            "suspects": [label if isinstance(label, int) else str(label) for label in self.suspects],
+            "suspects": list(map(_plain_label, self.suspects)),
             "left_out": list(self.left_out),
             "recipe": self.recipe and asdict(self.recipe) | {"operators": list(self.recipe.operators)},
             "front": [
@@ -314,11 +312,24 @@ class Result:
                 {"n_points": past.n_points, "formula": str(past.formula), "error": _finite(past.error)}
                 for past in self.history
             ],
-            "measurements": [
-                {"point": dict(zip(variables, map(_finite, point), strict=True)), "value": _finite(value)}
-                for point, value in rows
-            ],
+            "unlisted_measurements": self.n_points - len(measurements),
+            "measurements": measurements,
         }
+
+    def _measurements(self) -> list[dict[str, Any]]:
+        """Only a table that the user gave is sampled, since they have the rest. Each row is then named."""
+        listed, variables = self.points, list(self.variables)
+        if self.recipe and self.recipe.call == "fit":
+            most = max(_LISTED_NUMBERS // len(listed.columns), _LISTED_ROWS)
+            listed = listed.iloc[spaced_rows(len(listed), most)]
+        rows = zip(listed[variables].to_numpy().tolist(), listed[self.target].tolist(), strict=True)
+        names = [
+            {"row": _plain_label(label)} if len(listed) < self.n_points else {} for label in listed.index
+        ]
+        return [
+            {"point": dict(zip(variables, map(_finite, point), strict=True)), "value": _finite(value), **name}
+            for (point, value), name in zip(rows, names, strict=True)
+        ]
 
     def __repr__(self) -> str:
         facts = [f"points: {self.n_points:,}" + (f" ({self.failed:,} failed)" if self.failed else "")]
@@ -334,6 +345,10 @@ class Result:
 def _plain(constant: Constant) -> dict[str, Any]:
     given = {name: value for name, value in asdict(constant).items() if value is not None}
     return {name: value if isinstance(value, str) else _finite(value) for name, value in given.items()}
+
+
+def _plain_label(label: Hashable) -> int | str:
+    return label if isinstance(label, int) else str(label)
 
 
 def _finite(number: float | None) -> float | None:

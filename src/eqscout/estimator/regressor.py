@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -83,7 +84,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
         bars, seed, results = _bars_by_output(error_bars, outputs.shape), self._seed(), list[Result]()
         columns = dict(zip([*self._names, *targets], [*inputs.T, *outputs.T], strict=True))
-        table = pd.DataFrame(columns, copy=len(inputs) <= FITTED_ROWS)
+        table = pd.DataFrame(columns, copy=False)
         cluster = Cluster.of(self.cluster)
         for place, target in enumerate(targets):
             result = fit(
@@ -107,7 +108,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 warnings.warn(
                     "Interrupted. The formula is the best so far.", ConvergenceWarning, stacklevel=2
                 )
-            results.append(result)
+            results.append(_with_own_rows(result))
         self._results, self.n_outputs_ = results, len(results)
         self.result_ = _one_or_all(results)
         self.formula_ = _one_or_all([result.formula for result in results])
@@ -171,6 +172,14 @@ def _bars_by_output(error_bars: Any, shape: tuple[int, ...]) -> list[Any]:
     if bars.reshape(len(bars), -1).shape != shape:
         raise InputError(f"error_bars must be one number or have the shape of y, not {bars.shape}.")
     return list(bars.reshape(shape).T)
+
+
+def _with_own_rows(result: Result) -> Result:
+    """They were a view of the caller's arrays. Copied after the search, they add nothing to its peak."""
+    rows = result.points
+    return replace(
+        result, points=pd.DataFrame(rows.to_numpy(copy=True), rows.index, rows.columns, copy=False)
+    )
 
 
 def _weights(table: pd.DataFrame, columns: list[str], given: Any) -> Any:
