@@ -1,6 +1,7 @@
 """How a formula's value depends on its fitted constants."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -27,22 +28,22 @@ def slopes(formula: Formula, table: Table) -> Floats:
     places = {abs(value): place for place, value in enumerate(constants)}
     predicted = formula.predict(table)
     result = np.zeros((len(predicted), len(constants)))
-
-    def descend(node: Node, value: Any, adjoint: Any) -> None:
-        if is_fitted(node):
-            place = places[abs(node.value)]
-            result[:, place] += adjoint * math.copysign(1.0, node.value * constants[place])
-        elif isinstance(node, Call):
-            values = [Formula(argument).predict(table) for argument in node.arguments]
-            for argument, own, slope in zip(
-                node.arguments, values, OPERATORS[node.operator].slopes, strict=True
-            ):
-                if any(is_fitted(part) for part in walk(argument)):
-                    descend(argument, own, adjoint * slope(*values, value))
-
     with np.errstate(all="ignore"):
-        descend(formula.root, predicted, 1.0)
+        for value, adjoint in _adjoints(formula.root, predicted, 1.0, table):
+            place = places[abs(value)]
+            result[:, place] += adjoint * math.copysign(1.0, value * constants[place])
     return np.nan_to_num(result, posinf=0.0, neginf=0.0)
+
+
+def _adjoints(node: Node, value: Any, adjoint: Any, table: Table) -> Iterator[tuple[float, Any]]:
+    """Each fitted constant, with the derivative by it. A recursive closure would keep the table alive."""
+    if is_fitted(node):
+        yield node.value, adjoint
+    elif isinstance(node, Call):
+        values = [Formula(argument).predict(table) for argument in node.arguments]
+        for argument, own, slope in zip(node.arguments, values, OPERATORS[node.operator].slopes, strict=True):
+            if any(is_fitted(part) for part in walk(argument)):
+                yield from _adjoints(argument, own, adjoint * slope(*values, value), table)
 
 
 def with_constants(node: Node, values: dict[float, float]) -> Node:
