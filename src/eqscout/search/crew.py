@@ -99,6 +99,13 @@ class Crew:
             if not has_stepped:  # In short waits, because Ctrl-C cannot end one on Windows.
                 wait(self._busy, min(left, 0.2) if has_any else 0.2, FIRST_COMPLETED)
 
+    def close(self) -> None:
+        """Give up the islands' seats now, and not whenever Python collects its garbage."""
+        for place in self._whereabouts.values():
+            for copy in filter(None, (place.here, place.away)):
+                copy.seat = Resident()
+        self._threads.shutdown(wait=False)
+
     def spread(self) -> None:
         """The search has proved long enough to be worth other processes, and more islands."""
         if not self._is_spread:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 
@@ -82,7 +83,8 @@ def search(
             searching = time_limit and time_limit - min(0.15 * time_limit, reserve)
             searching = searching and searching - racing_seconds(problem, searching)
             try:
-                hunt.run(engine, seed, Crew(jobs, cluster), effort, clock, searching, progress)
+                with closing(Crew(jobs, cluster)) as crew:
+                    hunt.run(engine, seed, crew, effort, clock, searching, progress)
             except KeyboardInterrupt:
                 interrupted = True
                 hunt.collect()

@@ -22,6 +22,9 @@ from eqscout.search.translation import Freedom, sums_of
 
 _BATCHES_FOR_A_CONSTANT = 4
 _BATCHES_FOR_A_STAND_IN = 3
+_BATCHES_FOR_A_TREND = 12
+_GUESSES_WITH_A_TREND = 3
+_SLOPES = 4
 # What may stand in for an unknown function of x while the named constants are found, and what that needs.
 _STAND_INS = {
     "1": "",
@@ -87,6 +90,9 @@ def another_start(fitter: Fitter, generator: np.random.Generator) -> list[Sum]:
 def _trials(fitter: Fitter, guesses: list[Node]) -> Iterator[tuple[Node, int]]:
     for guess in guesses:
         yield from _trials_of(guess, fitter.problem)
+    if "add" in fitter.problem.rules.operators and not fitter.columns.template:
+        for guess in guesses[:_GUESSES_WITH_A_TREND]:
+            yield _with_a_trend(guess, fitter.problem), _BATCHES_FOR_A_TREND
     if (template := fitter.columns.template) and not template.unknowns:
         yield from _trials_of(template.body, fitter.problem)
     elif template:
@@ -98,6 +104,12 @@ def _trials_of(tree: Node, problem: Problem) -> Iterator[tuple[Node, int]]:
     """As it is, and without its fitted numbers, which may be far off."""
     for each in dict.fromkeys([tree, _without_values(tree)]):
         yield each, _BATCHES_FOR_A_CONSTANT * len(set(names_in(each)) - set(problem.names))
+
+
+def _with_a_trend(guess: Node, problem: Problem) -> Node:
+    """A term that the guess lacks would otherwise pull its inner constants far from their values."""
+    slopes = [call("mul", Variable(f" slope {name}"), Variable(name)) for name in problem.names[:_SLOPES]]
+    return reduce(lambda a, b: call("add", a, b), [guess, Variable(" level"), *slopes])
 
 
 def _undefined_part(tree: Node, problem: Problem) -> str | None:
