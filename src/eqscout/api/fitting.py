@@ -6,14 +6,14 @@ import time
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Literal, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eqscout.api.columns import Names, Selection, Table, names_several, selections
+from eqscout.api.problem import problem_of
 from eqscout.api.weights import merged_rows
-from eqscout.arrays import Floats, Ints
 from eqscout.campaign import Progress, Result
 from eqscout.campaign.progress import Listener
 from eqscout.campaign.recipe import FOR_EACH_ROW, Recipe
@@ -28,15 +28,13 @@ from eqscout.search.engine import Engine
 from eqscout.search.hosts.cluster import Cluster, ClusterLike
 from eqscout.search.islands import SearchProgress
 from eqscout.search.knowledge import Knowledge
-from eqscout.search.problem import Problem, spaced_rows
+from eqscout.search.problem import Problem
 from eqscout.search.searcher import search
-from eqscout.search.sizing import affordable_rows, judging_seconds, sample_size
+from eqscout.search.sizing import judging_seconds
 from eqscout.search.starts import dropped_guesses
-from eqscout.search.units.declared import Units
 from eqscout.tables.names import required_name
 
 _LEAST_SECONDS = 0.2
-_COPIED_ROWS = 4096
 
 
 @overload
@@ -130,7 +128,7 @@ def _searched(
     progress: Listener,
 ) -> Result:
     points, target = selection.points, selection.target
-    rows, problem = _problem(selection, settings, seconds)
+    rows, problem = problem_of(selection, settings, seconds)
     if selection.weights is not None and not selection.weights.all():
         points = points[selection.weights > 0]
     # Telling equal rows apart takes a sort of the whole table, and in a long one changes little.
@@ -191,41 +189,6 @@ def _searched(
     if outcome.interrupted:
         return replace(result, status="interrupted", reason=f"The search was stopped early. {result.reason}")
     return result
-
-
-def _problem(selection: Selection, settings: Settings, seconds: float | None) -> tuple[Ints | None, Problem]:
-    """Of the rows that have weight, those that there is time for. Unless that is all, their places too."""
-    points, names, weights, bars = selection.points, selection.names, selection.weights, selection.error_bars
-    count = len(points) if weights is None else int(np.count_nonzero(weights))
-    most = count if seconds is None else affordable_rows(len(names), seconds)
-    places = spaced_rows(count, most) if most < count else None
-    rows: Ints | slice = slice(None) if places is None else places
-    if count < len(points):
-        rows = np.flatnonzero(np.asarray(weights))[rows]
-    target, fitted_rows = points[selection.target].to_numpy()[rows], sample_size(len(names), seconds)
-    columns = [points[name].to_numpy() for name in names]
-    # A long table is swept column by column.
-    inputs = _stacked(columns, np.arange(len(points))[rows], "F" if len(target) > fitted_rows else "C")
-    return places, Problem(
-        names,
-        inputs,
-        np.ascontiguousarray(target),
-        settings.operators,
-        None if bars is None else bars[rows],
-        knowledge=settings.knowledge,
-        weights=None if weights is None else weights[rows],
-        units=Units.of(settings.knowledge.units, names, selection.target),
-        fitted_rows=fitted_rows,
-    )
-
-
-def _stacked(columns: list[Floats], rows: Ints, order: Literal["C", "F"]) -> Floats:
-    """A few rows at a time, which is quick however the columns lie in memory."""
-    inputs = np.empty((len(rows), len(columns)), order=order)
-    for span in (slice(start, start + _COPIED_ROWS) for start in range(0, len(rows), _COPIED_ROWS)):
-        for place, column in enumerate(columns):
-            inputs[span, place] = column[rows[span]]
-    return inputs
 
 
 def _left_for_the_search(limit: float, spent: float, problem: Problem) -> float:
