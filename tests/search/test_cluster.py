@@ -65,7 +65,9 @@ def test_the_workers_keep_no_island_afterwards(cluster, noisy, wait_until):
 
 
 @pytest.mark.parametrize(("jobs", "used"), [(None, 2), (1, 1)])
-def test_a_time_limit_gives_each_worker_an_island_up_to_jobs(cluster, noisy, jobs, used):
+def test_a_time_limit_gives_each_worker_an_island_up_to_jobs(cluster, noisy, wait_until, jobs, used):
+    # The last order of an earlier search may still be running.
+    wait_until(lambda: not any([*cluster.client.processing().values(), *cluster.client.has_what().values()]))
     before = tasks_done(cluster)
     eqscout.fit(noisy, engine=eqscout.Auto(islands=1), time_limit=0.3, cluster=cluster.client, jobs=jobs)
     assert workers_used(cluster, before) == used
